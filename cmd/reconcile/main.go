@@ -1,0 +1,51 @@
+// Command reconcile matches a day's payments with its settlement files and
+// writes a reversal or a completion for every debit left uncertain.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // business dates must not depend on the host's zone files
+)
+
+// Exit statuses are a contract with cron and scripts.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	exitGap    = 3
+	exitBusy   = 4
+	exitReview = 5
+)
+
+// exitError is an error that ends the process with a status other than 1.
+type exitError struct {
+	status int
+	error
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+func usageErrorf(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := newRootCommand().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "reconcile:", err)
+		os.Exit(exitStatus(err))
+	}
+}
+
+func exitStatus(err error) int {
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.status
+	}
+	return exitFailed
+}
