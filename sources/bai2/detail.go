@@ -52,7 +52,7 @@ func (r *reader) detail(rec *record) error {
 
 func kindOf(code int) statement.Kind {
 	switch code {
-	case 252, 552, 258, 558, 266, 566, 268, 568: // reversals, and items sent back
+	case 252, 552, 258, 558, 261, 561, 266, 566, 268, 568: // reversals, and items sent back
 		return statement.Undoing
 	case 168, 468, 255, 256, 257, 555, 557: // ACH entries and cheques returned unpaid
 		return statement.Dispute

@@ -11,6 +11,7 @@ import (
 // entry is a :61: field with the text that follows it.
 type entry struct {
 	statement.Entry
+	head     string   // the field's first line
 	customer string   // the customer reference
 	extra    []string // the field's further lines, and :NS: fields
 	details  []string // the lines of :86:

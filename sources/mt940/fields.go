@@ -27,7 +27,7 @@ func parseBalance(value string, currency reconcile.Currency) (balance reconcile.
 		amount = amount[len(code):]
 	}
 	balance, rest, err := cutAmount(amount, currency)
-	if err == nil && strings.Trim(rest, "-}") != "" && !strings.HasPrefix(rest, "-}") {
+	if err == nil && rest != "" && rest[0] != '-' { // the message's end may share the line
 		err = fmt.Errorf("%s is not an amount", reconcile.Quote(amount))
 	}
 	if text[0] == 'D' {
@@ -51,8 +51,12 @@ func cutAmount(text string, currency reconcile.Currency) (amount reconcile.Money
 
 // parse reads the first line of a :61: field: value date, booking date, mark,
 // funds letter, amount, type, customer reference and bank reference.
-func (e *entry) parse(value string, currency reconcile.Currency) (err error) {
-	value = strings.TrimSpace(value)
+func (e *entry) parse(currency reconcile.Currency) (err error) {
+	const longestBeforeAmount = len("YYMMDDMMDDRDR")
+	value := e.head
+	if len(value) <= longestBeforeAmount && !strings.Contains(value, ",") && len(e.extra) > 0 {
+		value += e.extra[0] // some banks break the line before the amount
+	}
 	dates := value[:statement.Digits(value)]
 	var ok bool
 	if e.Day, ok = bookingDay(dates); !ok {

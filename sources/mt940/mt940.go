@@ -119,10 +119,7 @@ func (r *reader) startEntry(value string) error {
 	if err := r.endEntry(); err != nil || !r.wanted {
 		return err
 	}
-	if err := r.entry.parse(value, r.page.Opening.Currency); err != nil {
-		return statement.Errorf(r.row, ":61:", "%w", err)
-	}
-	r.entry.Row = r.row
+	r.entry.head, r.entry.Row = strings.TrimSpace(value), r.row
 	return nil
 }
 
@@ -132,6 +129,9 @@ func (r *reader) endEntry() error {
 		return nil
 	}
 	defer e.reset()
+	if err := e.parse(r.page.Opening.Currency); err != nil {
+		return statement.Errorf(e.Row, ":61:", "%w", err)
+	}
 	e.interpret(r.file)
 	if e.Day > r.day {
 		r.day, r.dayOpening = e.Day, r.balance
@@ -161,9 +161,6 @@ func (r *reader) close(tag, value string) (err error) {
 func (r *reader) checkEnd() error {
 	switch {
 	case r.place != between:
-		if err := r.endEntry(); err != nil {
-			return err
-		}
 		return statement.Errorf(r.row, "", "the file is cut off: its last statement has no closing balance (:62F:)")
 	case r.row == 0:
 		return statement.Errorf(0, "", "the file is empty")
