@@ -199,6 +199,7 @@ func (r *reader) amount(rec *record) (minor int64, stated bool, err error) {
 }
 
 func (r *reader) trailer(rec *record) error {
+	const accounts, records = "number of accounts", "number of records"
 	unit := [...]string{inFile: "file", inGroup: "group", inAccount: "account"}[r.depth]
 	counted := r.sections[r.depth]
 	type control struct {
@@ -208,11 +209,11 @@ func (r *reader) trailer(rec *record) error {
 	controls := []control{{"control total", counted.total}}
 	switch r.depth {
 	case inGroup:
-		controls = append(controls, control{"number of accounts", counted.parts})
+		controls = append(controls, control{accounts, counted.parts})
 	case inFile:
 		controls = append(controls, control{"number of groups", counted.parts})
 	}
-	for _, c := range append(controls, control{"number of records", counted.records}) {
+	for _, c := range append(controls, control{records, counted.records}) {
 		if !rec.more() && !rec.closed {
 			return rec.errorf("the trailer is cut off before its %s", c.name)
 		}
@@ -223,6 +224,8 @@ func (r *reader) trailer(rec *record) error {
 		switch stated, err := strconv.ParseInt(text, 10, 64); {
 		case err != nil:
 			return rec.errorf("the %s %s is not a whole number", c.name, reconcile.Quote(text))
+		case c.name == accounts && stated == counted.records: // some banks have no field for it
+			r.file.Held(records, unit)
 		case stated != c.counted:
 			r.file.Failed(rec.row, c.name+" of the "+unit, strconv.FormatInt(stated, 10), strconv.FormatInt(c.counted, 10))
 		default:

@@ -107,6 +107,9 @@ func TestTrailers(t *testing.T) {
 	} {
 		format.Text(strings.Replace(format.Sample(t), c[0], c[1], 1), plain).WantTotalsError(t, 7, c[2])
 	}
+	if err := format.Text(strings.Replace(format.Sample(t), "98,251320,1,", "98,251320,", 1), plain).Err; err != nil {
+		t.Errorf("a group trailer with no number of accounts: %v", err)
+	}
 }
 
 func TestRefusals(t *testing.T) {

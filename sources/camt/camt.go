@@ -196,7 +196,7 @@ func (r *reader) begin(rep *report) (err error) {
 	}
 	name, follows := rep.id, page.Later || rep.kind == "Ntfctn" && !rep.opensMessage && !rep.isCopy
 	if page.Opening.Currency != 0 {
-		name, follows = fmt.Sprint(page.Opening, page.Closing, page.Day), r.file.Follows(page.Opening)
+		name, follows = fmt.Sprint(page.Opening, page.Closing, page.Day), r.file.Follows(page)
 	}
 	if r.file.Seen(rep.kind+" "+rep.pagination.number+" "+name) || !follows || lastKind != rep.kind {
 		r.file.MayRepeat()

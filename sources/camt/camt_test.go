@@ -90,9 +90,9 @@ func TestEntries(t *testing.T) {
 		"both references":   {ntry("CRDT", details(tx("\n  A&amp;<![CDATA[<1>]]> ", invoice))), "A&<1> debit settled in 10.00"},
 		"free text":         {ntry("CRDT", details(tx("", "<RmtInf><Ustrd>A-1</Ustrd></RmtInf>"))), "debit settled in 10.00"},
 		"lone detail":       {ntry("CRDT", details(tx("A", amt("12")))), "A debit settled in 10.00"},
-		"part of a batch":   {ntry("CRDT", details("<Btch><NbOfTxs>2</NbOfTxs></Btch>", tx("A", amt("4")))), "debit settled in 10.00"},
-		"batch falls short": {ntry("CRDT", details(tx("A", amt("4")), tx("B", amt("5")))), "debit settled in 10.00"},
-		"foreign batch":     {ntry("CRDT", details(tx("A", amt("4")), tx("B", `<Amt Ccy="USD">6</Amt>`))), "debit settled in 10.00"},
+		"part of a batch":   {ntry("CRDT", details("<Btch><NbOfTxs>2</NbOfTxs></Btch>", tx("A", amt("4")))), "debit settled in 10.00|A debit pending in 4.00"},
+		"batch falls short": {ntry("CRDT", details(tx("A", amt("4")), tx("", amt("5")))), "debit settled in 10.00|A debit pending in 4.00"},
+		"foreign batch":     {ntry("CRDT", details(tx("", amt("4")), tx("B", `<Amt Ccy="USD">6</Amt>`))), "debit settled in 10.00|B debit pending in 0.00"},
 		"batch told apart":  {ntry("CRDT", "<AddtlInfInd><MsgNmId>camt.054.001.08</MsgNmId></AddtlInfInd>"), "other settled in 10.00"},
 		"version 2 batch": {ntry("CRDT", details(tx("A", `<AmtDtls><InstdAmt><Amt Ccy="USD">5</Amt></InstdAmt><TxAmt>`+amt("4.000")+"</TxAmt></AmtDtls>"))+details(tx("B", amt("6")))),
 			"A debit settled in 4.00|B debit settled in 6.00"},
@@ -131,6 +131,19 @@ func TestNotificationsAndTheirStatementShareIDs(t *testing.T) {
 	}
 	if ids := format.Text(notice(payment, "<CpyDplctInd>DUPL</CpyDplctInd>"+payment), opts).IDs(); len(ids) != 1 {
 		t.Errorf("a notification and its duplicate have the ids %q", ids)
+	}
+}
+
+func TestStatementsThatShareAFile(t *testing.T) {
+	in, out := ntry("CRDT", details(tx("A", ""))), ntry("DBIT", coded("ZABA"))
+	statements := func(opening, closing int64, day int, entries string) string {
+		return page(1, true, bal("OPBD", opening, 1)+bal("CLBD", closing, day)+entries)
+	}
+	if ids := format.Text(statements(0, 1000, 2, in)+statements(1000, 2000, 2, in), plain).IDs(); len(ids) != 2 {
+		t.Errorf("two statements of one day have the ids %q", ids)
+	}
+	if ids := format.Text(statements(0, 0, 2, in+out)+statements(0, 0, 8, in+out), plain).IDs(); len(ids) != 2 {
+		t.Errorf("a swept account's day, and then its week, have the ids %q", ids)
 	}
 }
 

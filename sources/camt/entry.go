@@ -2,6 +2,7 @@ package camt
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -122,43 +123,58 @@ func (r *reader) wholeEntry(row int) (whole statement.Entry, err error) {
 // emit hands on a batch's transactions if they add up, and else the entry whole.
 func (r *reader) emit(whole statement.Entry) error {
 	e := &r.entry
-	var net, gross int64
+	net, gross := e.sums()
+	addsUp := net == whole.Amount.Minor || gross == whole.Amount.Minor
+	switch {
+	case len(e.parts) > 1 && addsUp:
+		// A reversed batch may list its transactions with their first direction.
+		return r.emitParts(whole, e.parts, net == whole.Amount.Minor)
+	case len(e.parts) == 1 && (e.batchSize <= 1 || addsUp):
+		whole.Kind, whole.Reference = kindOf(e.parts[0].kind, whole.Kind), e.parts[0].reference
+		e.parts = e.parts[:0]
+		fallthrough
+	case len(e.parts) == 0 && e.batchSize <= 1:
+		whole.Reference = cmp.Or(whole.Reference, r.file.Reference(nil, e.text))
+	}
+	if whole.Reference == "" && strings.Contains(strings.ToLower(e.detailsIn), "camt.054") {
+		whole.Kind = statement.Unrelated // the notification brings this money, payment by payment
+		return r.file.Emit(&whole, 0)
+	}
+	if err := r.file.Emit(&whole, 0); err != nil {
+		return err
+	}
+	// What is left did not add up, so it is no money. But the bank has named these
+	// payments, and silence would have them failed: as pending lines they wait.
+	whole.Status = reconcile.LinePending
+	return r.emitParts(whole, slices.DeleteFunc(e.parts, func(p part) bool { return p.reference == "" }), true)
+}
+
+// sums adds up the transactions, with and without regard to their direction.
+// Both sums are -1 if one has no amount.
+func (e *entry) sums() (net, gross int64) {
 	for _, p := range e.parts {
-		if p.minor < 0 || statement.Add(&gross, p.minor, whole.Row) != nil {
-			net, gross = -1, -1
-			break
+		if p.minor < 0 || statement.Add(&gross, p.minor, 0) != nil {
+			return -1, -1
 		}
 		if net += p.minor; p.opposed {
 			net -= 2 * p.minor
 		}
 	}
-	addsUp := net == whole.Amount.Minor || gross == whole.Amount.Minor
-	switch {
-	case len(e.parts) > 1 && addsUp:
-		for _, p := range e.parts {
-			line := whole
-			line.Reference, line.Amount.Minor, line.Row, line.Kind = p.reference, p.minor, int(p.row), kindOf(p.kind, whole.Kind)
-			// A reversed batch may list its transactions with their first direction.
-			if p.opposed && net == whole.Amount.Minor {
-				line.Direction = reconcile.In + reconcile.Out - whole.Direction
-			}
-			if err := r.file.Emit(&line, 0); err != nil {
-				return err
-			}
+	return net, gross
+}
+
+func (r *reader) emitParts(whole statement.Entry, parts []part, ownDirections bool) error {
+	for _, p := range parts {
+		line := whole
+		line.Reference, line.Amount.Minor, line.Row, line.Kind = p.reference, max(p.minor, 0), int(p.row), kindOf(p.kind, whole.Kind)
+		if p.opposed && ownDirections {
+			line.Direction = reconcile.In + reconcile.Out - whole.Direction
 		}
-		return nil
-	case len(e.parts) == 1 && (e.batchSize <= 1 || addsUp):
-		whole.Kind = kindOf(e.parts[0].kind, whole.Kind)
-		if whole.Reference = e.parts[0].reference; whole.Reference == "" {
-			whole.Reference = r.file.Reference(nil, e.text)
+		if err := r.file.Emit(&line, 0); err != nil {
+			return err
 		}
-	case len(e.parts) == 0 && e.batchSize <= 1:
-		whole.Reference = r.file.Reference(nil, e.text)
 	}
-	if whole.Reference == "" && strings.Contains(strings.ToLower(e.detailsIn), "camt.054") {
-		whole.Kind = statement.Unrelated // the notification brings this money, payment by payment
-	}
-	return r.file.Emit(&whole, 0)
+	return nil
 }
 
 // kindOf prefers what a transaction says to what its entry says, unless that

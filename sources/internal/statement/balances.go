@@ -19,6 +19,7 @@ type accountKey struct {
 // standing is where an account's last page left off.
 type standing struct {
 	closing    reconcile.Money
+	day        reconcile.Date
 	unfinished bool // more pages are to come
 	statement  int  // its place in File.statements
 }
@@ -54,11 +55,12 @@ func (f *File) Book(e *Entry) error {
 	return Add(&f.page.net, e.Signed(), e.Row)
 }
 
-// Follows reports whether an opening balance is where the file left the
-// selected account, if it has had that account at all.
-func (f *File) Follows(opening reconcile.Money) bool {
-	last, known := f.accounts[accountKey{f.account, opening.Currency}]
-	return !known || last.closing == opening
+// Follows reports whether a page takes up where the file left the selected
+// account, if it has had that account at all. Balances alone would not do: on
+// an account that is swept to zero, a week's statement opens as each day's does.
+func (f *File) Follows(p Page) bool {
+	last, known := f.accounts[accountKey{f.account, p.Opening.Currency}]
+	return !known || last.closing == p.Opening && (last.day == p.Day || p.Later && last.unfinished)
 }
 
 // EndPage proves the entries booked since the last page against this one's
@@ -115,6 +117,6 @@ func (f *File) record(p Page, continues bool) error {
 	}
 	// Only the date is sure to stay the same when a statement is sent again.
 	f.statements[place].ID, f.statements[place].Closing = p.Day.String(), p.Closing
-	f.accounts[key] = standing{p.Closing, p.Unfinished, place}
+	f.accounts[key] = standing{p.Closing, p.Day, p.Unfinished, place}
 	return nil
 }

@@ -83,7 +83,7 @@ func usable(text string) string {
 // scopes never share an id; see [File.lineID].
 func (f *File) Emit(e *Entry, scope int64) error {
 	kind := e.Kind
-	if kind != Charge && (e.Amount.Minor == 0 || f.opts.Reference != nil && e.Reference == "") {
+	if kind != Charge && (e.Amount.Minor == 0 && e.Status == reconcile.LineSettled || f.opts.Reference != nil && e.Reference == "") {
 		kind = Unrelated
 	}
 	at := e.At
