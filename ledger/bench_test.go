@@ -2,10 +2,13 @@ package ledger_test
 
 import (
 	"flag"
+	"fmt"
 	"io"
+	"strconv"
 	"testing"
 
 	"reconcile/internal/pgtest"
+	"reconcile/ledger"
 	"reconcile/reconcile"
 )
 
@@ -20,15 +23,16 @@ func fill(f *fixture, count int) {
 	f.exec("VACUUM ANALYZE payments")
 }
 
-func readDay(f *fixture, cursor string, want int) {
+func readDay(f *fixture, cursor string, want int) (next string) {
 	count := 0
-	_, err := f.db.Changes(f.t.Context(), cursor, at(10, 0), at(11, 0), func(*reconcile.Payment) error {
+	next, err := f.db.Changes(f.t.Context(), cursor, at(10, 0), at(11, 0), func(*reconcile.Payment) error {
 		count++
 		return nil
 	}, func(*reconcile.Key) error { return nil })
 	if err != nil || count != want {
 		f.t.Fatalf("read %d of %d payments: %v", count, want, err)
 	}
+	return next
 }
 
 // BenchmarkLiveDay sets reading a day live beside plain COPY of the same rows.
@@ -50,4 +54,50 @@ func BenchmarkLiveDay(b *testing.B) {
 			readDay(f, f.cursor, *benchPayments)
 		}
 	})
+	b.Run("look up 10000", func(b *testing.B) {
+		references := make([]string, min(10_000, *benchPayments))
+		for i := range references {
+			references[i] = fmt.Sprintf("REF%023d", 1+i*(*benchPayments/len(references)))
+		}
+		f.t = b
+		for b.Loop() {
+			if found, err := f.lookUp(references...); err != nil || len(found) != len(references) {
+				b.Fatalf("found %d: %v", len(found), err)
+			}
+		}
+	})
+	// What a night costs should not grow with the history before it.
+	b.Run("quiet night after", func(b *testing.B) {
+		f.t = b
+		cursor := readDay(f, f.cursor, *benchPayments)
+		for b.Loop() {
+			readDay(f, cursor, 0)
+		}
+	})
+}
+
+func BenchmarkPurge(b *testing.B) {
+	const keys = 200_000
+	f := newFixture(b, standard, pgtest.URL(b))
+	for b.Loop() {
+		b.StopTimer()
+		f.exec(`TRUNCATE idempotency_keys; INSERT INTO idempotency_keys
+			SELECT i % 1000, md5(i::text), '', 'completed', NULL, '2020-01-01' FROM generate_series(1, $1::int) i;
+			ANALYZE idempotency_keys`, keys)
+		b.StartTimer()
+		f.expectPurge(ledger.PurgeOptions{}, keys)
+	}
+	b.ReportMetric(float64(b.N)*keys/b.Elapsed().Seconds(), "keys/s")
+}
+
+func BenchmarkMend(b *testing.B) {
+	f := newFixture(b, standard, pgtest.URL(b))
+	for i := 0; b.Loop(); i++ {
+		b.StopTimer()
+		id := strconv.Itoa(i)
+		f.exec(f.addPayment, id, "pending", at(10, 1))
+		f.exec(f.addKey, "k"+id, "in_progress", at(10, 1))
+		b.StartTimer()
+		check(b, f.db.Mend(b.Context(), order(reconcile.Complete, id, "pending")))
+	}
 }

@@ -53,8 +53,8 @@ payments_sql: |
 keys_sql: SELECT tenant AS client_id, token AS idem_key, phase AS status, made AS created_at FROM shop.request;
 payment_statuses: {succeeded: [CAPTURED], failed: [DECLINED], pending: [SENT, TIMEOUT], refunded: [RETURNED]}
 key_statuses: {in_progress: [BUSY], completed: [DONE]}
-minor_units: true
-timestamps_zone: America/New_York
+amount_units: minor
+timezone: America/New_York
 purge_sql: DELETE FROM shop.request r USING expired e WHERE r.tenant = e.client_id AND r.token = e.idem_key
 mend:
   enabled: true

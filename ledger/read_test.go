@@ -234,8 +234,8 @@ func TestAmountsInMajorUnits(t *testing.T) {
 		{"12.5::numeric(18,4)", "'EUR'", "", "12.50 EUR"},
 		{"1250 / 100.0", "'EUR'", "", "12.50 EUR"},
 		{"1.005", "'KWD'::char(5)", "", "1.005 KWD"},
-		{"1250", "'EUR'", "minor_units: false", "1250.00 EUR"},
-		{"1250", "'JPY'", "minor_units: true", "1250 JPY"},
+		{"1250", "'EUR'", "amount_units: major", "1250.00 EUR"},
+		{"1250", "'JPY'", "amount_units: minor", "1250 JPY"},
 	} {
 		found, err := oneRow(t, url, map[string]string{"amount": c.amount, "currency": c.currency}, c.settings).lookUp("R")
 		if err != nil || len(found) != 1 || found[0].Amount.String() != c.want {

@@ -140,7 +140,7 @@ func (r *row) status() string {
 
 func (r *row) amount(f field, currency reconcile.Currency) int64 {
 	decimals := currency.Decimals()
-	if s := &r.database.settings; s.PaymentsSQL == "" || s.MinorUnits != nil && *s.MinorUnits {
+	if s := &r.database.settings; s.PaymentsSQL == "" || s.AmountUnits == "minor" {
 		decimals = 0
 	}
 	text := r.text(f)

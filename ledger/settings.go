@@ -35,12 +35,12 @@ type Settings struct {
 	// KeyStatuses does the same for in_progress and completed.
 	KeyStatuses map[string][]string `yaml:"key_statuses"`
 
-	// MinorUnits says that amounts are cents, paise and the like. It must be
-	// stated, either way, when the amount column is an integer.
-	MinorUnits *bool `yaml:"minor_units"`
-	// TimestampsZone is the zone of timestamps that carry none. It must be stated
+	// AmountUnits is "major", or "minor" for cents, paise and the like. It must be
+	// stated when the amount column is an integer; otherwise it is major.
+	AmountUnits string `yaml:"amount_units"`
+	// Timezone is the zone of timestamps that carry none. It must be stated
 	// when PaymentsSQL is and there are such columns; otherwise it is UTC.
-	TimestampsZone string `yaml:"timestamps_zone"`
+	Timezone string `yaml:"timezone"`
 	// OverlapHours is how far each read reaches back into the one before, where
 	// payments have no changed_xid. The default is 6.
 	OverlapHours int `yaml:"overlap_hours"`
@@ -96,7 +96,8 @@ func (s Settings) Validate() error {
 		{!own && s.KeysSQL != "", "keys_sql", needsOwn},
 		{!own && s.PaymentStatuses != nil, "payment_statuses", needsOwn},
 		{!own && s.KeyStatuses != nil, "key_statuses", needsOwn},
-		{!own && s.MinorUnits != nil, "minor_units", needsOwn},
+		{!own && s.AmountUnits != "", "amount_units", needsOwn},
+		{!slices.Contains([]string{"", "major", "minor"}, s.AmountUnits), "amount_units", "must be major or minor"},
 		{s.NoKeys && s.KeysSQL != "", "keys_sql", noKeys},
 		{s.NoKeys && s.Mend.KeySQL != "", "mend.key_sql", noKeys},
 		{s.NoKeys && s.PurgeSQL != "", "purge_sql", noKeys},
@@ -132,12 +133,12 @@ func (s Settings) overlap() time.Duration {
 
 // zone is nil where only the user can know it.
 func (s Settings) zone() (*time.Location, error) {
-	if s.TimestampsZone == "" && s.PaymentsSQL != "" {
+	if s.Timezone == "" && s.PaymentsSQL != "" {
 		return nil, nil
 	}
-	zone, err := time.LoadLocation(s.TimestampsZone)
+	zone, err := time.LoadLocation(s.Timezone)
 	if err != nil || zone == time.Local {
-		return nil, fmt.Errorf("ledger.timestamps_zone: %q is not a zone such as UTC or Asia/Kolkata", s.TimestampsZone)
+		return nil, fmt.Errorf("ledger.timezone: %q is not a zone such as UTC or Asia/Kolkata", s.Timezone)
 	}
 	return zone, nil
 }

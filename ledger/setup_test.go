@@ -15,12 +15,12 @@ func TestValidateNamesTheSetting(t *testing.T) {
 	check(t, ledger.Settings{}.Validate())
 	for settings, want := range map[string]string{
 		"keys_sql: SELECT 1":                  "ledger.keys_sql describes your own tables",
-		"minor_units: false":                  "ledger.minor_units",
+		"amount_units: major":                 "ledger.amount_units",
 		"key_retention_hours: 23":             "ledger.key_retention_hours",
 		"key_retention_hours: 99999999999999": "ledger.key_retention_hours",
 		"overlap_hours: -1":                   "ledger.overlap_hours",
-		"timestamps_zone: India":              "ledger.timestamps_zone",
-		"timestamps_zone: Local":              "ledger.timestamps_zone",
+		"timezone: India":                     "ledger.timezone",
+		"timezone: Local":                     "ledger.timezone",
 		"{no_keys: true, purge_sql: DELETE}":  "ledger.purge_sql contradicts",
 
 		shop.with("succeeded:", "success:").settings:              "ledger.payment_statuses.success is unknown",
@@ -45,8 +45,8 @@ func TestCheckSaysHowToMend(t *testing.T) {
 		{"paise AS amount", "paise AS amount, 0 AS amount", "returns amount twice"},
 		{"paise AS amount", "paise::float8 AS amount", "amount is not an exact number"},
 		{"paise AS amount", "paise::money AS amount", "amount is not an exact number"},
-		{"minor_units: true", "", "set ledger.minor_units"},
-		{"timestamps_zone: America/New_York", "", "such as UTC or Asia/Kolkata"},
+		{"amount_units: minor", "", "set ledger.amount_units"},
+		{"timezone: America/New_York", "", "such as UTC or Asia/Kolkata"},
 		{"made AS created_at, touched", "made::date AS created_at, touched", "created_at is not a timestamp"},
 		{", touched AS changed_at", "", "xmin AS changed_xid"},
 		{"touched AS changed_at", "id AS changed_xid", "must be the table's xmin"},

@@ -125,8 +125,8 @@ func (d *Database) typeFault(v *view, f field) string {
 	switch f {
 	case amountField, refundedField:
 		if v.is(f, pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID) {
-			if d.settings.PaymentsSQL != "" && d.settings.MinorUnits == nil && f == amountField {
-				return "is an integer: set ledger.minor_units to true if it counts cents or the like, else to false"
+			if d.settings.PaymentsSQL != "" && d.settings.AmountUnits == "" && f == amountField {
+				return "is an integer: set ledger.amount_units to minor if it counts cents or the like, else to major"
 			}
 		} else if !v.is(f, pgtype.NumericOID, pgtype.TextOID, pgtype.VarcharOID, pgtype.BPCharOID) {
 			return "is not an exact number: cast it to numeric"
@@ -136,7 +136,7 @@ func (d *Database) typeFault(v *view, f field) string {
 			return "is not a timestamp: cast it, or use to_timestamp"
 		}
 		if v.is(f, pgtype.TimestampOID) && d.timestampsZone == nil {
-			return fmt.Sprintf("has no time zone: set ledger.timestamps_zone to the one it is written in, such as UTC or %s", d.businessZone)
+			return fmt.Sprintf("has no time zone: set ledger.timezone to the one it is written in, such as UTC or %s", d.businessZone)
 		}
 	case changedXIDField:
 		if !v.is(f, pgtype.XIDOID, pgtype.XID8OID) {

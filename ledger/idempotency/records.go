@@ -14,6 +14,9 @@ import (
 
 // Each step is one statement, hence one transaction, and none is open while the
 // bank is called. The payment is locked before the key, as the job does it.
+//
+// With "status =" the planner would prefer the partial indexes, which look
+// empty but hold an entry for every payment since the last vacuum.
 const (
 	beginSQL = `WITH won AS (
 			INSERT INTO idempotency_keys (client_id, idem_key, request_hash, status, created_at)
@@ -24,16 +27,16 @@ const (
 
 	finishSQL = `WITH ended AS (
 			UPDATE payments SET status = $2, changed_at = greatest($4, changed_at + interval '1 microsecond')
-			WHERE payment_id = $1 AND status = 'pending' RETURNING client_id, idem_key)
+			WHERE payment_id = $1 AND status IS NOT DISTINCT FROM 'pending' RETURNING client_id, idem_key)
 		UPDATE idempotency_keys k SET status = 'completed', response = $3 FROM ended
-		WHERE k.client_id = ended.client_id AND k.idem_key = ended.idem_key AND k.status = 'in_progress'`
+		WHERE k.client_id = ended.client_id AND k.idem_key = ended.idem_key AND k.status IS NOT DISTINCT FROM 'in_progress'`
 
 	// The payment stays, since the job may have seen it, but lets go of the key.
 	releaseSQL = `WITH ended AS (
 			UPDATE payments SET status = 'failed', idem_key = NULL, changed_at = greatest($4, changed_at + interval '1 microsecond')
-			WHERE payment_id = $3 AND client_id = $1 AND idem_key = $2 AND status = 'pending' RETURNING 1)
+			WHERE payment_id = $3 AND client_id = $1 AND idem_key = $2 AND status IS NOT DISTINCT FROM 'pending' RETURNING 1)
 		DELETE FROM idempotency_keys
-		WHERE client_id = $1 AND idem_key = $2 AND status = 'in_progress' AND EXISTS (SELECT FROM ended)`
+		WHERE client_id = $1 AND idem_key = $2 AND status IS NOT DISTINCT FROM 'in_progress' AND EXISTS (SELECT FROM ended)`
 
 	recallSQL = `SELECT coalesce(request_hash = $3, false), coalesce(status = 'completed', false), coalesce(response, '')
 		FROM idempotency_keys WHERE client_id = $1 AND idem_key = $2`

@@ -52,7 +52,7 @@ type Config struct {
 	// 26 capital letters and digits; set it for a rail that takes fewer.
 	NewReference func() string
 	// KeyZone is the zone of idempotency_keys.created_at, which has none of its
-	// own. It must agree with the job's ledger.timestamps_zone. The default is UTC.
+	// own. It must agree with the job's ledger.timezone. The default is UTC.
 	KeyZone *time.Location
 	Now     func() time.Time // default [time.Now]
 	Logger  *slog.Logger     // for faults that the middleware hides from shoppers; default [slog.Default]
