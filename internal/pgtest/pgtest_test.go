@@ -4,12 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
 	"testing"
 )
 
 func TestDatabasesAreSeparateAndDropped(t *testing.T) {
 	var gone string
 	other := URL(t)
+	runtime.GC() // the shared server must outlive it
 	t.Run("owner", func(t *testing.T) {
 		gone = URL(t)
 		Exec(t, gone, "CREATE TABLE notes AS SELECT 'kept' AS note")

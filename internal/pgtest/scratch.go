@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 )
 
 // janitorScript waits for its input to close, which also happens when the tests
@@ -20,6 +21,9 @@ if pid=$(head -n 1 "$1/$2") && kill -QUIT "$pid"; then
 	while [ -e "$1/$2" ] && [ $((tries += 1)) -le 200 ] && kill -0 "$pid"; do sleep 0.02; done
 fi
 rm -rf "$1"`
+
+// inUse keeps folders reachable, or the collector would close their lifelines.
+var inUse sync.Map
 
 // scratch is one server's temporary folder, and the user that it runs as.
 type scratch struct {
@@ -48,10 +52,14 @@ func newScratch(pidFile string) (*scratch, error) {
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
+	inUse.Store(s, true)
 	return s, nil
 }
 
-func (s *scratch) close() error { return errors.Join(s.lifeline.Close(), s.janitor.Wait()) }
+func (s *scratch) close() error {
+	inUse.Delete(s)
+	return errors.Join(s.lifeline.Close(), s.janitor.Wait())
+}
 
 func (s *scratch) path(name string) string { return filepath.Join(s.dir, name) }
 
