@@ -15,8 +15,9 @@ import (
 // Each step is one statement, hence one transaction, and none is open while the
 // bank is called. The payment is locked before the key, as the job does it.
 //
-// With "status =" the planner would prefer the partial indexes, which look
-// empty but hold an entry for every payment since the last vacuum.
+// Every row must be reached by its primary key. A join gets a table scan if it
+// is planned while the tables are small, and "status =" invites the partial
+// indexes, which look empty but hold an entry for each row since the last vacuum.
 const (
 	beginSQL = `WITH won AS (
 			INSERT INTO idempotency_keys (client_id, idem_key, request_hash, status, created_at)
@@ -26,10 +27,10 @@ const (
 		SELECT $5, $5, client_id, idem_key, nullif($6, ''), nullif($7, ''), $8, $9, 'pending', $10 FROM won`
 
 	finishSQL = `WITH ended AS (
-			UPDATE payments SET status = $2, changed_at = greatest($4, changed_at + interval '1 microsecond')
-			WHERE payment_id = $1 AND status IS NOT DISTINCT FROM 'pending' RETURNING client_id, idem_key)
-		UPDATE idempotency_keys k SET status = 'completed', response = $3 FROM ended
-		WHERE k.client_id = ended.client_id AND k.idem_key = ended.idem_key AND k.status IS NOT DISTINCT FROM 'in_progress'`
+			UPDATE payments SET status = $5, changed_at = greatest($4, changed_at + interval '1 microsecond')
+			WHERE payment_id = $3 AND status IS NOT DISTINCT FROM 'pending' RETURNING 1)
+		UPDATE idempotency_keys SET status = 'completed', response = $6
+		WHERE client_id = $1 AND idem_key = $2 AND status IS NOT DISTINCT FROM 'in_progress' AND EXISTS (SELECT FROM ended)`
 
 	// The payment stays, since the job may have seen it, but lets go of the key.
 	releaseSQL = `WITH ended AS (
@@ -67,7 +68,7 @@ func (s *Service) begin(ctx context.Context, c claim, p Payment) (won bool, err 
 // finish records the outcome against payment and key. If the job has ended them
 // meanwhile, its word stands and is returned.
 func (s *Service) finish(ctx context.Context, c claim, result Result) (Result, error) {
-	recorded, err := s.insist(ctx, finishSQL, result.PaymentID, string(result.Status), result.JSON(), s.config.Now())
+	recorded, err := s.insist(ctx, finishSQL, c.clientID, c.key, result.PaymentID, s.config.Now(), string(result.Status), result.JSON())
 	if err != nil || recorded {
 		return result, err
 	}
