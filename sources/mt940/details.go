@@ -8,6 +8,9 @@ import (
 	"reconcile/sources/internal/statement"
 )
 
+// lineWidth is where banks wrap text. Some count the tag, and some do not.
+const lineWidth = 65
+
 // entry is a :61: field with the text that follows it.
 type entry struct {
 	statement.Entry
@@ -27,8 +30,9 @@ func (e *entry) addText(tag, value, line string) error {
 	if e.size += len(line); e.size > statement.MaxField {
 		return statement.Errorf(e.Row, ":86:", "the entry's text is past the limit of %d bytes", statement.MaxField)
 	}
-	if strings.HasSuffix(line, "  ") { // padding, where one space may be a wrapped word's
-		line, value = strings.TrimRight(line, " "), strings.TrimRight(value, " ")
+	// Only a lone space that fills the line is the text's own.
+	if full := len(line) == lineWidth || len(value) == lineWidth; !full || !strings.HasSuffix(line, " ") || strings.HasSuffix(line, "  ") {
+		line, value = strings.TrimRight(line, " \t"), strings.TrimRight(value, " \t")
 	}
 	switch {
 	case tag == "86":
@@ -78,11 +82,10 @@ func (e *entry) interpret(file *statement.File) {
 // unwrap joins free text. A full line was broken wherever it stood, perhaps
 // inside a reference; a shorter one ended between words.
 func unwrap(lines []string) string {
-	const width, tag = 65, len(":86:")
 	var text strings.Builder
 	for i, line := range lines {
 		text.WriteString(line)
-		if full := len(line) >= width || i == 0 && len(line) == width-tag; !full && i+1 < len(lines) {
+		if full := len(line) >= lineWidth || i == 0 && len(line) == lineWidth-len(":86:"); !full && i+1 < len(lines) {
 			text.WriteByte(' ')
 		}
 	}

@@ -82,8 +82,9 @@ func TestReferences(t *testing.T) {
 		"NONREF\n:86:/EREF/NOTPROVIDED//REMI/STRD/ISO/RF18000007/":                      "RF18000007",
 		"PREF\n:86:/PREF/BATCH-1/":                                                      "",
 		"NL02TEST0123456789\n:86:Order A-1":                                             "",
-		"0000000000":                                                                    "",
-		"B\xfccher\n:86:M\xfcller":                                                      "",
+		"\n:86:/NAME/" + strings.Repeat("x", 51) + "/EREF/A \n1":                        "A 1",
+		"0000000000":               "",
+		"B\xfccher\n:86:M\xfcller": "",
 	} {
 		format.Text(around("C1,", "260302C1,NTRF"+rest), plain).Want(t, strings.TrimSpace(want+" debit settled in 1.00 EUR"))
 	}

@@ -111,6 +111,7 @@ func (f Format) savedAgain(t *testing.T) {
 		"CR":              strings.ReplaceAll(text, "\n", "\r"),
 		"blank lines":     "\n" + strings.ReplaceAll(text, "\n", "\n\n"),
 		"padding":         strings.ReplaceAll(text, "\n", "    \n"),
+		"one space":       strings.ReplaceAll(text, "\n", " \n"),
 		"no last newline": strings.TrimSpace(text),
 	} {
 		t.Run(name, func(t *testing.T) {
