@@ -35,10 +35,19 @@ func Clean(text string) (string, error) {
 		return "", fmt.Errorf("%s is not valid text: set `encoding` to the file's, such as windows-1252", reconcile.Quote(text))
 	case strings.ContainsFunc(text, unicode.IsControl):
 		return "", fmt.Errorf("%s holds a control character", reconcile.Quote(text))
-	case mayBeDamaged(text) && damaged.MatchString(text):
-		return "", fmt.Errorf("%s was damaged by a spreadsheet: use the file as it was sent, or format the column as text", reconcile.Quote(text))
+	}
+	if err := Damage(text); err != nil {
+		return "", err
 	}
 	return text, nil
+}
+
+// Damage returns an error if trimmed text is what a spreadsheet left of an identifier.
+func Damage(text string) error {
+	if text == "" || !mayBeDamaged(text) || !damaged.MatchString(text) {
+		return nil
+	}
+	return fmt.Errorf("%s was damaged by a spreadsheet: use the file as it was sent, or format the column as text", reconcile.Quote(text))
 }
 
 // Optional is [Clean] for an identifier that may be absent: a placeholder such
