@@ -100,7 +100,7 @@ func TestMappings(t *testing.T) {
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	for settings, want := range map[string]string{
-		"colums: {}": "colums", "columns: {refrence: A}": "refrence", "columns: {amount: {name: A}}": "a column is a name",
+		"colums: {}": "colums", "columns: {our_ref: A}": "our_ref", "columns: {amount: {name: A}}": "a column is a name",
 		"constants: {currency: EURO}": "constants: currency", "types: {Sale: sold}": "types", "format: cvs": "format",
 		"decimal_mark: x": "decimal_mark", "date_format: '2006'": "date_format", "timezone: Mars": "timezone",
 		"encoding: runes": "encoding", "reference_pattern: '('": "reference_pattern", "rails: {a: b}": "rails",

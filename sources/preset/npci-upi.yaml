@@ -1,7 +1,7 @@
 # UPI raw data: an HT row, TX rows, an FT row, and no column names.
 - required: [line_id, reference, status, amount, occurred_at, time]
   header: false
-  titles: [HT]
+  titles: [HT, FT]
   columns:
     line_id: 3 # UPI transaction id
     reference: 4 # RRN

@@ -99,7 +99,10 @@ func (p *paypalFooters) Finish() ([]string, error) {
 			return nil, cutOff(currency.String() + " SF or RF")
 		}
 	}
-	if p.fault != nil || p.footers == 0 {
+	if p.footers == 0 {
+		return nil, cutOff("SF or RF")
+	}
+	if p.fault != nil {
 		return nil, p.fault
 	}
 	return []string{fmt.Sprintf("gross credits and debits of every footer (%d)", p.footers)}, nil

@@ -38,6 +38,7 @@ type binding struct {
 	found     int      // columns found by name
 	missing   []string // descriptions of those that were not
 	doubled   string
+	titles    [][]string // the rows of a headerless table that has nothing else
 }
 
 func (p *plan) bind(header []string) *binding {
@@ -148,11 +149,16 @@ func (b *binding) check() error {
 // findHeader skips title rows up to the first that has every column of a plan.
 func findHeader(rows Rows, plans []*plan) (*binding, error) {
 	var nearest *binding
+	var titles [][]string
 	for range maxTitleRows + 1 {
 		var best *binding
 		for _, delimiter := range []byte(plans[0].delimiters) {
 			cells, err := rows.peek(delimiter)
 			if errors.Is(err, io.EOF) {
+				if nearest != nil && !nearest.hasHeader() { // only titles: a day with no rows
+					nearest.titles = titles
+					return nearest, nil
+				}
 				return nil, noHeader(nearest)
 			} else if err != nil {
 				return nil, &reconcile.InputError{Row: rows.Row(), Cause: err}
@@ -170,9 +176,11 @@ func findHeader(rows Rows, plans []*plan) (*binding, error) {
 		}
 		switch {
 		case best == nil:
+		case best.found == 0 && best.passesOver(best.header):
+			nearest, titles = best, append(titles, best.header)
 		case len(best.missing) == 0:
 			return best, best.check()
-		case !best.hasHeader() && !best.passesOver(best.header):
+		case !best.hasHeader():
 			return nil, noHeader(best) // with no header, a short row could be data
 		case nearest == nil || best.found > nearest.found || best.found == nearest.found && len(best.header) > len(nearest.header):
 			nearest = best
@@ -194,7 +202,7 @@ func (b *binding) betterThan(other *binding) bool {
 	return len(b.header) > len(other.header)
 }
 
-// passesOver reports whether a row before the first of a headerless table may be left unread.
+// passesOver reports whether the mapping says that a row is neither header nor data.
 func (b *binding) passesOver(cells []string) bool {
 	first := firstFilled(cells)
 	return b.SkipRows != "" && b.skip.MatchString(first) || b.preset != nil && slices.Contains(b.preset.Titles, first)
@@ -203,6 +211,9 @@ func (b *binding) passesOver(cells []string) bool {
 func noHeader(nearest *binding) error {
 	if nearest == nil {
 		return &reconcile.InputError{Cause: errors.New("the file holds no table: even a day with no rows needs its header")}
+	}
+	if len(nearest.missing) == 0 {
+		return &reconcile.InputError{Cause: fmt.Errorf("no table starts in the first %d rows", maxTitleRows)}
 	}
 	advice := "say under `columns` or `constants` where the file has it"
 	if !utf8.ValidString(strings.Join(nearest.header, "")) {

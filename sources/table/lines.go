@@ -67,6 +67,11 @@ func Lines(mapping Mapping, options Options, layouts ...*Layout) (Reader[reconci
 		}
 		if r.preset != nil && r.preset.NewControl != nil {
 			r.control = r.preset.NewControl()
+			for _, cells := range r.titles {
+				if _, err := r.control.Row(cells); err != nil {
+					return proof, &reconcile.InputError{Cause: err}
+				}
+			}
 		}
 		if err := each(r, newLineFiller(r, words[r.plan]).fill, emit); err != nil || r.control == nil {
 			return proof, err

@@ -56,7 +56,7 @@ func open(rows Rows, plans ...*plan) (*row, error) {
 	if _, err = rows.peek(b.delimiter); err == nil && b.hasHeader() {
 		_, err = rows.Next()
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, &reconcile.InputError{Row: rows.Row(), Cause: err}
 	}
 	rows.use(b)
@@ -66,9 +66,11 @@ func open(rows Rows, plans ...*plan) (*row, error) {
 	for r.lastUsed > 0 && !b.used[r.lastUsed] {
 		r.lastUsed--
 	}
-	for _, name := range amountFields {
-		r.endsInAmount = r.endsInAmount || b.fields[name] != nil && slices.Contains(b.fields[name].columns, len(b.header)-1)
+	endsIn := func(name string) bool {
+		return b.fields[name] != nil && slices.Contains(b.fields[name].columns, len(b.header)-1)
 	}
+	r.endsInAmount = endsIn("amount") || endsIn("refunded_amount")
+	r.endingMatters = r.endsInAmount || endsIn("status") || endsIn("reference")
 	return r, nil
 }
 
@@ -89,7 +91,9 @@ func each[Record any](r *row, fill func(*Record), emit func(*Record) error) erro
 				r.checkWidth()
 			}
 			if r.err == nil {
-				r.checkEnding()
+				if r.endingMatters {
+					r.checkEnding()
+				}
 				fill(&record)
 			}
 			if r.err == nil {
@@ -123,7 +127,7 @@ func (r *row) isData() bool {
 
 // isTotal recognises the sum that people put under a table: a label and numbers alone.
 func (r *row) isTotal(first string) bool {
-	if len(first) < len("sum") || len(first) > len("grand total:") || !strings.Contains("tTgGsS", first[:1]) {
+	if len(first) < len("sum") || len(first) > len("grand total:") || first[0]|0x20 != 't' && first[0]|0x20 != 'g' && first[0]|0x20 != 's' {
 		return false
 	}
 	label := strings.TrimSuffix(first, ":")
@@ -169,9 +173,6 @@ func (r *row) checkWidth() {
 // checkEnding catches a file that was cut inside its very last cell, as far as
 // can be told: the cell is empty, or lacks decimals, unlike all above it.
 func (r *row) checkEnding() {
-	if r.lastUsed != len(r.cells)-1 {
-		return
-	}
 	last := r.cells[r.lastUsed]
 	fullness := min(len(last), 1)
 	if r.endsInAmount {

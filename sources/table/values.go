@@ -25,9 +25,9 @@ type row struct {
 	times       cell.Times
 	clock, zone *field
 
-	width, lastUsed     int
-	endsInAmount        bool
-	rowsRead, leastFull int
+	width, lastUsed             int
+	endingMatters, endsInAmount bool
+	rowsRead, leastFull         int
 }
 
 var errEmpty = errors.New("the cell is empty")

@@ -40,7 +40,7 @@ func (a *Amounts) Parse(text string, currency reconcile.Currency) (int64, error)
 		return a.parse(text, currency, currency.Decimals())
 	}
 	// Even 100.00 is refused: it is far likelier to be major units than minor.
-	if cut := strings.LastIndexAny(text, ".,"); cut >= 0 && len(text)-cut != len(",000") {
+	if cut := strings.LastIndexAny(text, ".,"); cut >= 0 && (len(text)-cut != len(",000") || text[cut] == a.Mark) {
 		return 0, fmt.Errorf("%s has decimals, but `amount_units` calls for a whole number", reconcile.Quote(text))
 	}
 	count, err := a.parse(text, currency, 0)
@@ -153,7 +153,11 @@ func withoutUnit(text string, currency reconcile.Currency) string {
 		return unit != "" && (strings.EqualFold(unit, currency.String()) || strings.Contains(symbols[unit], currency.String()))
 	}
 	const numeric = "0123456789-−+()"
-	if start := strings.IndexAny(text, numeric); start > 0 && isUnit(text[:start]) {
+	start := strings.IndexAny(text, numeric)
+	if start > 0 && strings.ContainsAny(text[start-1:start], ".,") && !isUnit(text[:start]) {
+		start-- // the decimal mark of $.50
+	}
+	if start > 0 && isUnit(text[:start]) {
 		text = text[start:]
 	} else if rest := strings.TrimRightFunc(text, func(r rune) bool { return !strings.ContainsRune(numeric, r) }); isUnit(text[len(rest):]) {
 		text = rest

@@ -44,7 +44,7 @@ func (t *Times) Parse(text string) (reconcile.Instant, error) {
 
 func (t *Times) parse(text string) (int64, error) {
 	rest, sameDate := strings.CutPrefix(text, t.dateText)
-	if !sameDate || t.dateText == "" {
+	if !sameDate || t.dateText == "" || rest == "" || !isDigit(rest[0]) {
 		if seconds, ok := t.unixTime(text); ok {
 			return seconds, nil
 		}

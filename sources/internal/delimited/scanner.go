@@ -40,6 +40,7 @@ type Scanner struct {
 	row          int
 	unterminated bool
 	cells        []string
+	pause        int // rows to go before splitLikeLast is tried again
 }
 
 // NewScanner returns a Scanner for comma-separated text.
@@ -140,6 +141,13 @@ func (s *Scanner) split(text string) (size, lines int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
+	if s.pause--; s.pause < 0 && end < len(text) && end <= MaxRow {
+		if s.splitLikeLast(strings.TrimSuffix(text[:end], "\r")) {
+			s.unterminated = false
+			return end + 1, 1, nil
+		}
+		s.pause = min(s.linesRead, 16)
+	}
 	cells, delimiter := s.cells[:0], s.Delimiter
 	lines = 1
 	for at := 0; ; at++ {
@@ -190,6 +198,40 @@ func (s *Scanner) split(text string) (size, lines int, err error) {
 	}
 	s.cells, s.unterminated = cells, end == len(text)
 	return min(end+1, len(text)), lines, nil
+}
+
+// splitLikeLast is the quick way for a simple line with as many cells as the
+// last. Most cells are as long as the one above, so it looks there first for
+// their end. Counting proves the guesses: no other delimiter or quote is left.
+func (s *Scanner) splitLikeLast(line string) bool {
+	cells, delimiter := s.cells, s.Delimiter
+	if strings.Count(line, string([]byte{delimiter})) != len(cells)-1 {
+		return false
+	}
+	quotes, rest := 0, line
+	for i := range cells {
+		size := len(cells[i])
+		quoted := rest != "" && rest[0] == '"'
+		if quoted {
+			size += 2
+		}
+		if i == len(cells)-1 {
+			size = len(rest)
+		} else if size >= len(rest) || rest[size] != delimiter {
+			if size = strings.IndexByte(rest, delimiter); size < 0 {
+				return false
+			}
+		}
+		cell := rest[:size]
+		if quoted {
+			if size < 2 || cell[size-1] != '"' {
+				return false
+			}
+			cell, quotes = cell[1:size-1], quotes+2
+		}
+		cells[i], rest = cell, rest[min(size+1, len(rest)):]
+	}
+	return strings.Count(line, `"`) == quotes
 }
 
 // closingQuote finds the first quote from text[at] on that is not doubled.
