@@ -111,7 +111,10 @@ func each[Record any](r *row, fill func(*Record), emit func(*Record) error) erro
 }
 
 func (r *row) isData() bool {
-	first := firstFilled(r.cells)
+	first := r.cells[0]
+	if first == "" || !isTrimmed(first) {
+		first = firstFilled(r.cells)
+	}
 	switch {
 	case first == "" || first == "\x1a" || r.SkipRows != "" && r.skip.MatchString(first):
 		return false

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"reconcile/reconcile"
 	"reconcile/sources/internal/cell"
@@ -55,10 +54,15 @@ func (r *row) failAt(column int, cause error) {
 }
 
 func trim(text string) string {
-	if text == "" || text[0]-'!' < utf8.RuneSelf-'!' && text[len(text)-1]-'!' < utf8.RuneSelf-'!' {
+	if isTrimmed(text) {
 		return text
 	}
 	return strings.TrimSpace(text)
+}
+
+// isTrimmed is a quick test that text starts and ends in visible ASCII.
+func isTrimmed(text string) bool {
+	return text == "" || int8(text[0]) > ' ' && int8(text[len(text)-1]) > ' '
 }
 
 // raw returns a field's first filled cell or else its constant, maybe with padding.
@@ -78,7 +82,12 @@ func (r *row) firstOf(f *field) string {
 	return f.constant
 }
 
-func (r *row) text(f *field) string { return trim(r.raw(f)) }
+func (r *row) text(f *field) string {
+	if f.only >= 0 && isTrimmed(r.cells[f.only]) {
+		return r.cells[f.only]
+	}
+	return r.firstOf(f)
+}
 
 // id reads an identifier that every row must have.
 func (r *row) id(f *field) string {

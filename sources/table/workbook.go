@@ -209,7 +209,7 @@ func (w *Workbook) Next() ([]string, error) {
 }
 
 func (w *Workbook) use(b *binding) {
-	w.width, w.mark = len(b.header), b.DecimalMark
+	w.width, w.mark = max(len(b.header), 1), b.DecimalMark
 	w.mending = map[int]func(int, string) (string, error){}
 	for name, f := range b.fields {
 		for _, column := range f.columns {
