@@ -1,0 +1,55 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+)
+
+// agenda says, for each subject that the last pass has decided, when it needs
+// deciding again. Most open mismatches only grow older from night to night, and
+// would otherwise make each night slower than the last. It is in hash order.
+type agenda []agendaEntry
+
+type agendaEntry struct {
+	Hash  uint64
+	Stamp uint64 // of all that the decision rested on, but time and people
+	// Wake is the first date on which time alone could change the decision.
+	Wake Date
+	// Finished means that nothing is open or expected: it may go to history.
+	Finished bool
+}
+
+func (a agenda) find(hash uint64) (agendaEntry, bool) {
+	at, found := slices.BinarySearchFunc(a, hash, func(e agendaEntry, hash uint64) int { return cmp.Compare(e.Hash, hash) })
+	if !found {
+		return agendaEntry{}, false
+	}
+	return a[at], true
+}
+
+// plan returns a decided subject's entry, less its hash and stamp.
+func (o *outcome) plan(c *Case, v *Verdict, reversalsDue bool) agendaEntry {
+	entry := agendaEntry{Wake: never, Finished: v.Waiting == ""}
+	if v.Waiting != "" || !c.WindowClosed || !reversalsDue {
+		entry.Wake = 0
+	}
+	for _, key := range c.Keys {
+		entry.Finished = entry.Finished && !key.InProgress
+	}
+	for _, m := range o.mismatches {
+		entry.Finished = entry.Finished && !m.Unsettled()
+		if m.FoundOn == c.AsOf { // the brake counts these on every run of the date
+			entry.Wake = 0
+		}
+	}
+	for _, a := range o.actions {
+		entry.Finished = entry.Finished && !a.Live()
+		switch {
+		case a.State == Scheduled || a.ReleasedOn == c.AsOf:
+			entry.Wake = 0
+		case a.State.Released() && !a.Confirmed && c.overdueOn(a) > c.AsOf:
+			entry.Wake = min(entry.Wake, c.overdueOn(a))
+		}
+	}
+	return entry
+}

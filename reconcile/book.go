@@ -1,0 +1,228 @@
+package reconcile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/gob"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"reconcile/internal/records"
+)
+
+// Book is one rail's place in the store. Rails share nothing but mismatches
+// and actions, so that they can run as separate jobs.
+type Book struct {
+	Rail    string
+	Start   Date // the first reconciled date
+	Date    Date // the latest
+	Stopped bool // by a gap: nothing is decided, sent or mended
+	Memory  []byte
+}
+
+// The streams of a segment. Stores hold these numbers. The archives come last
+// so that their many small blocks are appended to the table, never inserted.
+const (
+	asideKind   records.Kind = iota // records that need the last pass
+	carriedKind                     // records that only wait for their lines
+	linksKind                       // order links, to find repeated payments
+	aliasIndexKind
+	historyIndexKind
+	aliasPagesKind
+	historyPagesKind
+)
+
+var (
+	history = records.Archive{Index: historyIndexKind, Pages: historyPagesKind}
+	aliases = records.Archive{Index: aliasIndexKind, Pages: aliasPagesKind}
+)
+
+// memory is what a rail carries from one run to the next, beside its records.
+// It is stored with encoding/gob, so field names are part of the store's format.
+type memory struct {
+	SettingsHash string
+	Sources      []knownSource // a source's place here is its number in records
+	Segments     []*segment    // oldest first; the last holds what is carried
+	LastVersion  FileVersion
+	LiveSince    Date   // the first date read from a live ledger
+	Cursor       string // how far it has been read
+	Gaps         []Gap
+
+	KeysSince      Date // the first date for which a keys export is expected
+	Keys           []*trackedKey
+	DoubtedKeys    []string // of the book with no rail: its unfinished subjects
+	SawKeyed       bool     // some payment has named its key
+	SawPayment     bool
+	Watched        map[uint64][]string // subjects of unsettled payments, by hash of payment id
+	Paired         map[uint64]bool     // hashes of subjects that may have a twin
+	Links          []LineLink
+	Agenda         agenda
+	AgendaSettings string // the settings under which the agenda was made
+
+	Batches []batch
+	Credits []LineFact
+
+	Day dayTally
+}
+
+type knownSource struct {
+	Name  string
+	Since Date
+}
+
+type segment struct {
+	records.Segment
+	Date Date
+}
+
+// railState is a rail with all that the store knows of it.
+type railState struct {
+	*Rail
+	book *Book
+	memory
+	zone      *time.Location
+	seed      uint64
+	files     fileIndex
+	witnesses []witnessSource
+	calendar  calendar
+	waived    map[string]map[Date]bool // by RAIL/NAME
+	keys      keyIndex
+}
+
+type witnessSource struct {
+	name         string
+	number       uint8
+	since, until Date
+}
+
+func openRail(tx Tx, settings *Settings, rail *Rail, book *Book, waivers []Waiver) (*railState, error) {
+	r := &railState{Rail: rail, book: book, zone: settings.Zone, seed: xxh3.HashString(rail.Name),
+		files: fileIndex{}, waived: map[string]map[Date]bool{}}
+	if book.Date != 0 {
+		data, err := records.Unseal(book.Memory, int64(r.seed))
+		if err == nil {
+			err = gob.NewDecoder(bytes.NewReader(data)).Decode(&r.memory)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("rail %s: %w", rail.Name, err)
+		}
+	}
+	files, err := tx.Files(rail.Name)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		r.files[file.Version] = file
+	}
+	for _, w := range waivers {
+		if r.waived[w.Source] == nil {
+			r.waived[w.Source] = map[Date]bool{}
+		}
+		r.waived[w.Source][w.Date] = true
+	}
+	r.keys = indexKeys(r.Keys)
+	if err := r.enrolSources(); err != nil {
+		return nil, err
+	}
+	r.calendar = r.calendarOf(false)
+	return r, nil
+}
+
+// enrolSources numbers new sources, which are expected from the next date on.
+func (r *railState) enrolSources() error {
+	const maxSources = 127 // a number is one byte in a record
+	for _, known := range r.memory.Sources {
+		if !slices.ContainsFunc(r.Rail.Sources, func(s *Source) bool { return s.Name == known.Name }) {
+			return UsageError{fmt.Errorf("the store has lines of %s/%s, which is not in the config: "+
+				"put it back, with `until: DATE` if it has stopped", r.Name, known.Name)}
+		}
+	}
+	for _, source := range r.Rail.Sources {
+		if r.numberOf(source) < 0 {
+			r.memory.Sources = append(r.memory.Sources, knownSource{source.Name, max(r.book.Start, r.book.Date+1)})
+		}
+		number := r.numberOf(source)
+		if number > maxSources {
+			return UsageError{fmt.Errorf("rail %s is past the limit of %d sources", r.Name, maxSources)}
+		}
+		if source.ListsPayouts {
+			continue
+		}
+		witness := witnessSource{source.Name, uint8(number), r.memory.Sources[number].Since, source.Until}
+		if witness.since == r.book.Start {
+			witness.since = 0
+		}
+		r.witnesses = append(r.witnesses, witness)
+	}
+	slices.SortFunc(r.witnesses, func(a, b witnessSource) int { return cmp.Compare(a.name, b.name) })
+	return nil
+}
+
+func (r *railState) numberOf(source *Source) int {
+	return slices.IndexFunc(r.memory.Sources, func(known knownSource) bool { return known.Name == source.Name })
+}
+
+// calendarOf returns the deliveries of the witnesses, or of the payout statements.
+func (r *railState) calendarOf(payouts bool) (c calendar) {
+	for _, source := range r.Rail.Sources {
+		if name := r.Name + "/" + source.Name; source.ListsPayouts == payouts {
+			d := deliveries{feed: &source.Feed, waived: r.waived[name]}
+			for _, file := range r.files.taken(name) {
+				d.delivered = append(d.delivered, file.Date)
+			}
+			c = append(c, d)
+		}
+	}
+	return c
+}
+
+func (r *railState) save(tx Tx) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(&r.memory); err != nil {
+		return err
+	}
+	r.book.Memory = records.Seal(nil, data.Bytes(), int64(r.seed))
+	return tx.SaveBook(r.book)
+}
+
+// hash places a subject. It differs from rail to rail.
+func (r *railState) hash(subject string) uint64 { return subjectHash(r.seed, subject) }
+
+func subjectHash(railSeed uint64, subject string) uint64 {
+	return xxh3.HashStringSeed(subject, railSeed)
+}
+
+func (r *railState) dateOf(i Instant) Date { return DateOf(i.In(r.zone)) }
+
+func (r *railState) startOf(d Date) Instant { return InstantOf(d.At(0, r.zone)) }
+
+// latest returns the segment that holds what is carried.
+func (r *railState) latest() *records.Segment {
+	if len(r.Segments) == 0 {
+		return &records.Segment{}
+	}
+	return &r.Segments[len(r.Segments)-1].Segment
+}
+
+// segmentsSince returns the segments written for a date or later, oldest first.
+func (r *railState) segmentsSince(date Date) (segments []*records.Segment) {
+	for _, s := range r.Segments {
+		if s.Date >= date {
+			segments = append(segments, &s.Segment)
+		}
+	}
+	return segments
+}
+
+// blankCase has all that the rail's cases share as of a date.
+func (r *railState) blankCase(asOf Date, inFlightFrom Instant) Case {
+	return Case{Rail: r.Rail, AsOf: asOf, Start: r.startOf(r.book.Start), InFlightFrom: inFlightFrom}
+}
+
+// UsageError is a fault in the flags or the config, not in the run.
+type UsageError struct{ error }
+
+func (e UsageError) Unwrap() error { return e.error }

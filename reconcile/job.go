@@ -1,0 +1,303 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"reconcile/internal/records"
+)
+
+// MaxRails is how many rails a config may have.
+const MaxRails = 64
+
+// Job reconciles dates.
+type Job struct {
+	Settings *Settings
+	Store    Store
+	Version  string           // of the program, for the summary
+	Now      func() time.Time // the clock
+	Progress *Progress        // may be nil
+}
+
+// Request is what to reconcile.
+type Request struct {
+	Date   Date     // zero for yesterday
+	From   Date     // where a rail's first run starts; zero for Date
+	Rails  []string // empty for all
+	DryRun bool     // do everything but commit
+	// Inspect, if set, is called just before the commit, or in place of it.
+	Inspect func(Tx, *Summary) error
+}
+
+// Result is what a run did.
+type Result struct {
+	Summary    *Summary
+	Asked      Date // earlier than the summary's if a later date had been reconciled
+	NothingNew bool
+}
+
+// run is one call of [Job.Run].
+type run struct {
+	*Job
+	ctx          context.Context
+	tx           Tx
+	shelf        *records.Shelf
+	progress     *Progress
+	asOf         Date
+	inFlightFrom Instant
+	every        *Rail
+	rails        []*railRun // those that this job takes in
+	waivers      []Waiver
+}
+
+// Run takes in all that is new through a date and decides once, as of that
+// date, in one transaction. Running it again changes nothing.
+func (j *Job) Run(ctx context.Context, request Request) (*Result, error) {
+	today := DateOf(j.Now().In(j.Settings.Zone))
+	request.Date = cmp.Or(request.Date, today-1)
+	if err := j.check(&request, today); err != nil {
+		return nil, UsageError{err}
+	}
+	tx, err := j.Store.BeginRun(ctx, request.Rails)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Rollback()
+	r := &run{Job: j, ctx: ctx, tx: tx, shelf: records.NewShelf(tx), progress: cmp.Or(j.Progress, &Progress{}), every: j.Settings.everyRail()}
+	defer r.closeSpills()
+
+	result, err := r.reconcile(request)
+	if err == nil && request.Inspect != nil {
+		err = request.Inspect(tx, result.Summary)
+	}
+	if err == nil && !request.DryRun {
+		err = tx.Commit()
+	}
+	return result, err
+}
+
+func (j *Job) check(request *Request, today Date) error {
+	if request.Date >= today && !request.DryRun {
+		return fmt.Errorf("%s is not over in %s; use --dry-run to look ahead", request.Date, j.Settings.Zone)
+	}
+	if request.From > request.Date {
+		return fmt.Errorf("--from %s is after --date %s", request.From, request.Date)
+	}
+	for _, name := range request.Rails {
+		if j.Settings.Rail(name) == nil {
+			return fmt.Errorf("%s is not a rail in the config", Quote(name))
+		}
+	}
+	asked := request.Rails
+	request.Rails = nil
+	for _, rail := range j.Settings.Rails {
+		if len(asked) == 0 || slices.Contains(asked, rail.Name) {
+			request.Rails = append(request.Rails, rail.Name)
+		}
+	}
+	return nil
+}
+
+func (r *run) reconcile(request Request) (*Result, error) {
+	started := r.Now()
+	if err := r.openRails(request); err != nil {
+		return nil, err
+	}
+	readings, anythingNew, err := r.findNew()
+	if err != nil {
+		return nil, err
+	}
+	if !anythingNew {
+		summary, err := r.tx.LastSummary()
+		return &Result{summary, request.Date, true}, cmp.Or(err, r.saveFiles())
+	}
+	id, err := r.tx.StartRun(r.asOf, request.Rails, started)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.takeIn(readings); err != nil {
+		return nil, err
+	}
+	r.progress.Parts.Store(int64(len(r.rails)) * records.Parts)
+	for i, rail := range r.rails {
+		rail.segment = &records.Segment{ID: id*MaxRails + int64(i)}
+		if err := r.bringUpToDate(rail); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.saveFiles(); err != nil {
+		return nil, err
+	}
+	summary, err := r.decide()
+	if err != nil {
+		return nil, err
+	}
+	return &Result{Summary: summary, Asked: request.Date}, r.tx.FinishRun(id, summary, r.Now())
+}
+
+// openRails settles the date, and loads what the store knows of this job's rails.
+func (r *run) openRails(request Request) error {
+	books, err := r.tx.Books()
+	if err != nil {
+		return err
+	}
+	if r.waivers, err = r.tx.Waivers(); err != nil {
+		return err
+	}
+	r.asOf = request.Date
+	for _, book := range books {
+		r.asOf = max(r.asOf, book.Date)
+		if book.Rail != noRail && r.Settings.Rail(book.Rail) == nil {
+			return UsageError{fmt.Errorf("the store has the rail %s, which is not in the config: "+
+				"put it back, with `until: DATE` on its sources if it has stopped", book.Rail)}
+		}
+	}
+	r.inFlightFrom = r.Settings.inFlightFrom(r.asOf, r.Now())
+	for _, name := range request.Rails {
+		book := cmp.Or(bookOf(books, name), &Book{Rail: name, Start: cmp.Or(request.From, r.asOf)})
+		if request.From != 0 && request.From < book.Start {
+			return UsageError{fmt.Errorf("rail %s starts on %s; --from cannot move that back", name, book.Start)}
+		}
+		state, err := openRail(r.tx, r.Settings, r.Settings.Rail(name), book, r.waivers)
+		if err != nil {
+			return err
+		}
+		r.rails = append(r.rails, newRailRun(state))
+	}
+	return nil
+}
+
+func bookOf(books []*Book, rail string) *Book {
+	for _, book := range books {
+		if book.Rail == rail {
+			return book
+		}
+	}
+	return nil
+}
+
+// inFlightFrom is the last hour of the date or, with a live ledger, before now.
+func (s *Settings) inFlightFrom(date Date, now time.Time) Instant {
+	if s.Ledger.Live != nil {
+		return InstantOf(now.Add(-time.Hour))
+	}
+	return InstantOf(date.At(23, s.Zone))
+}
+
+// findNew lists the files to read, and reports whether anything at all has
+// changed since the last run.
+func (r *run) findNew() (map[*Feed][]*reading, bool, error) {
+	touched, err := r.tx.Touched()
+	if err != nil {
+		return nil, false, err
+	}
+	links, err := r.tx.LineLinks()
+	if err != nil {
+		return nil, false, err
+	}
+	s := &survey{r.ctx, r.Settings, r.asOf, map[*Feed][]Match{}, map[string]string{}, map[*Feed][]*reading{}}
+	anythingNew := r.Settings.Ledger.Live != nil || len(touched) > 0
+	for _, rail := range r.rails {
+		rail.Links = slices.DeleteFunc(slices.Clone(links), func(l LineLink) bool { return l.Rail != rail.Name })
+		for _, feed := range rail.feeds(&r.Settings.Ledger) {
+			if err := s.look(rail, feed); err != nil {
+				return nil, false, err
+			}
+		}
+		anythingNew = anythingNew || len(s.readings) > 0 || rail.book.Date != r.asOf ||
+			rail.SettingsHash != r.Settings.Hash || !slices.Equal(rail.Gaps, r.gapsOf(rail))
+	}
+	return s.readings, anythingNew, nil
+}
+
+func (r *run) gapsOf(rail *railRun) (gaps []Gap) {
+	if rail.live != nil && rail.live.Problem != "" {
+		gaps = append(gaps, Gap{UnreadableFile, DatabaseSource, r.asOf, rail.live.Path, rail.live.Problem + ". Mend it and run again."})
+	}
+	for _, feed := range rail.feeds(&r.Settings.Ledger) {
+		gaps = append(gaps, rail.findGaps(feed, r.asOf)...)
+	}
+	return gaps
+}
+
+// bringUpToDate merges what was read into the rail's records.
+func (r *run) bringUpToDate(rail *railRun) error {
+	if rail.live != nil {
+		(&target{rail: rail, file: rail.live.File}).settle()
+	}
+	rail.Gaps, rail.calendar = r.gapsOf(rail), rail.calendarOf(false)
+	rail.settleKeys(r.asOf)
+	if rail.Paired == nil {
+		rail.Paired = map[uint64]bool{}
+	}
+	if err := cmp.Or(r.joinLinks(rail), r.resolveAliases(rail)); err != nil {
+		return err
+	}
+	tally, err := r.sweep(rail)
+	if err != nil {
+		return err
+	}
+	tally.Facts.Taken += rail.payments.facts
+	for _, s := range rail.lines {
+		tally.Facts.Taken += s.facts + s.seekers.facts
+	}
+	for _, spill := range rail.spills() {
+		spill.Close()
+	}
+	if rail.live != nil && rail.live.State == FileTaken {
+		if err := r.lookUpKeys(rail); err != nil {
+			return err
+		}
+	}
+	rail.Day.follow(r.asOf, &tally)
+	rail.SettingsHash, rail.book.Date, rail.book.Stopped = r.Settings.Hash, r.asOf, len(rail.Gaps) > 0
+	if err := rail.prove(); err != nil {
+		return err
+	}
+	return r.rotateSegments(rail)
+}
+
+// rotateSegments puts tonight's segment last, and drops what is past its time.
+func (r *run) rotateSegments(rail *railRun) error {
+	if err := r.shelf.Flush(); err != nil {
+		return err
+	}
+	var kept []*segment
+	for _, s := range rail.Segments {
+		drop := []records.Kind{asideKind, carriedKind}
+		if r.asOf-s.Date >= linkDays+r.every.repeatReach() {
+			drop = append(drop, linksKind)
+		}
+		if int(r.asOf-s.Date) > r.Settings.KeepDays {
+			drop = append(drop, linksKind, aliases.Index, aliases.Pages, history.Index, history.Pages)
+		}
+		if err := r.shelf.Drop(&s.Segment, drop...); err != nil {
+			return err
+		}
+		if s.Segment != (records.Segment{ID: s.ID}) {
+			kept = append(kept, s)
+		}
+	}
+	rail.Segments = append(kept, &segment{*rail.segment, r.asOf})
+	return nil
+}
+
+func (r *run) saveFiles() error {
+	for _, rail := range r.rails {
+		if err := r.tx.SaveFiles(rail.Name, rail.fileChanges()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) closeSpills() {
+	for _, rail := range r.rails {
+		for _, spill := range rail.spills() {
+			spill.Close()
+		}
+	}
+}

@@ -1,0 +1,319 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"reconcile/internal/records"
+)
+
+// The last pass decides what the sweeps set aside, on every rail that is up to
+// date, whichever job swept it. It only recomputes verdicts from stored facts,
+// so with rails run as separate jobs, the last to finish leaves just what a
+// single run would have.
+
+const casesInBatch = 500
+
+type lastPass struct {
+	*Job
+	*casebook
+	ctx     context.Context
+	touched map[Place]bool
+	// claims says, for each reference that is also a key with no payment, what
+	// the rails' lines mean for that key.
+	claims map[string]keyClaim
+}
+
+type keyClaim struct {
+	opened  Date
+	debited bool
+}
+
+// railPass is the last pass over one rail.
+type railPass struct {
+	*lastPass
+	rail   *railState
+	batch  [casesInBatch]subjectCase
+	queued int
+	agenda agenda
+	brake  brakeGauge
+	// undecided are the outcomes with an action to release, unless the brake or a
+	// stray line holds it. That is known only at the end.
+	undecided []*outcome
+	unsaved   unsaved
+}
+
+func (r *run) decide() (*Summary, error) {
+	if err := r.tx.LockDecisions(); err != nil {
+		return nil, err
+	}
+	var opened []*railState
+	for _, rail := range r.rails {
+		opened = append(opened, rail.railState)
+	}
+	book, err := openCasebook(r.tx, r.shelf, r.Settings, opened, r.inFlightFrom)
+	if err != nil {
+		return nil, err
+	}
+	touched, err := r.tx.Touched()
+	if err != nil {
+		return nil, err
+	}
+	p := &lastPass{Job: r.Job, casebook: book, ctx: r.ctx, touched: map[Place]bool{}, claims: map[string]keyClaim{}}
+	for _, place := range touched {
+		p.touched[place] = true
+		p.touched[Place{noRail, place.Subject}] = true
+	}
+	if err := p.decideRails(); err != nil {
+		return nil, err
+	}
+	if err := p.trackGaps(); err != nil {
+		return nil, err
+	}
+	for _, rail := range append(slices.Clone(book.rails), book.keyless) {
+		if rail.book.Date == p.asOf || slices.Contains(opened, rail) {
+			if err := rail.save(r.tx); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return p.summarise()
+}
+
+func (p *lastPass) decideRails() error {
+	everyRail, braked := p.whole, false
+	var passes []*railPass
+	for _, rail := range p.rails {
+		if rail.book.Date != p.asOf || rail.book.Stopped {
+			everyRail = false
+			continue
+		}
+		pass := p.newRailPass(rail, rail.paymentsForBrake(p.asOf))
+		if err := p.each(rail, asideKind, pass.visit); err != nil {
+			return err
+		}
+		if err := cmp.Or(pass.finish(), p.provePayouts(rail), p.suggestPartners(rail)); err != nil {
+			return err
+		}
+		passes, braked = append(passes, pass), braked || rail.Day.Brake
+	}
+	for _, pass := range passes {
+		pass.keepTwinsTogether()
+	}
+	p.keyless.book.Date, p.keyless.book.Stopped = p.asOf, !everyRail
+	if !everyRail {
+		return nil
+	}
+	return p.decideKeysAlone(braked)
+}
+
+func (p *lastPass) newRailPass(rail *railState, payments int) *railPass {
+	if rail.AgendaSettings != p.Settings.Hash {
+		for i := range rail.Agenda {
+			rail.Agenda[i].Wake = 0
+		}
+	}
+	return &railPass{lastPass: p, rail: rail, brake: brakeGauge{Brake: rail.Brake, payments: payments}}
+}
+
+// decideKeysAlone decides the keys that have no payment, and so no rail.
+func (p *lastPass) decideKeysAlone(braked bool) error {
+	payments := 0
+	for _, rail := range p.rails {
+		payments += rail.paymentsForBrake(p.asOf)
+	}
+	pass := p.newRailPass(p.keyless, payments)
+	pass.brake.tripped = braked
+	var subjects []records.Record
+	for text, keys := range p.keyRail.keys {
+		if slices.ContainsFunc(keys, func(key *trackedKey) bool { return key.Doubted || key.inProgress() && p.ownerOf(key).Status == 0 }) {
+			subjects = append(subjects, records.Record{Hash: p.keyless.hash(text), Key: text})
+		}
+	}
+	// A key can also vanish, with the export that showed it.
+	for _, text := range p.keyless.DoubtedKeys {
+		if p.keyRail.keys[text] == nil {
+			subjects = append(subjects, records.Record{Hash: p.keyless.hash(text), Key: text})
+		}
+	}
+	slices.SortFunc(subjects, compareRecords)
+	for _, subject := range subjects {
+		if err := pass.visit(subject); err != nil {
+			return err
+		}
+	}
+	if err := pass.finish(); err != nil {
+		return err
+	}
+	p.keyless.DoubtedKeys = nil
+	for _, subject := range subjects {
+		entry, _ := p.keyless.Agenda.find(subject.Hash)
+		if !entry.Finished {
+			p.keyless.DoubtedKeys = append(p.keyless.DoubtedKeys, subject.Key)
+		}
+		for _, rail := range p.rails {
+			for _, key := range rail.keys[subject.Key] {
+				key.Doubted = !entry.Finished
+			}
+		}
+	}
+	return nil
+}
+
+// visit queues a subject for deciding, unless nothing could have changed.
+func (p *railPass) visit(record records.Record) error {
+	c := &p.batch[p.queued]
+	if err := p.build(c, p.rail, record); err != nil {
+		return err
+	}
+	p.weighKeyClaim(c)
+	entry, decided := p.rail.Agenda.find(c.hash)
+	switch {
+	case c.spansRails && !p.whole:
+		p.agenda = append(p.agenda, agendaEntry{Hash: c.hash})
+	case decided && entry.Stamp == c.stamp && entry.Wake > p.asOf && !p.touched[Place{p.rail.Name, c.Subject}]:
+		p.agenda = append(p.agenda, entry)
+	default:
+		if p.queued++; p.queued == casesInBatch {
+			return p.decideBatch()
+		}
+	}
+	return nil
+}
+
+// weighKeyClaim passes on what the rails show under the text of a key with no
+// payment. Such a key is failed only if none of them shows money.
+func (p *railPass) weighKeyClaim(c *subjectCase) {
+	orphans := c.orphanKeys()
+	if len(orphans) == 0 {
+		return
+	}
+	claim := p.claims[c.Subject]
+	if p.rail != p.keyless {
+		holdsMoney := slices.ContainsFunc(c.clearest().Sums, func(s Sum) bool { return s.Debited > s.Returned })
+		p.claims[c.Subject] = keyClaim{max(claim.opened, c.Opened), claim.debited || holdsMoney || !c.agreed() || c.PendingLine != nil}
+		return
+	}
+	for _, rail := range p.rails {
+		// A rail that read the ledger before the key appeared may yet have its payment.
+		claim.debited = claim.debited || rail.book.Start <= c.First && rail.keys.find(orphans[0]) == nil
+	}
+	c.Opened = max(c.Opened, claim.opened)
+	if c.WindowClosed = !claim.debited && c.Opened <= p.ends[p.keyless].closedThrough; c.WindowClosed {
+		c.stamp++
+	}
+}
+
+func (p *railPass) decideBatch() error {
+	subjects := make([]string, p.queued)
+	for i := range subjects {
+		subjects[i] = p.batch[i].Subject
+	}
+	actions, err := p.tx.ActionsOn(subjects)
+	if err != nil {
+		return err
+	}
+	mismatches, err := p.tx.MismatchesOn(subjects)
+	if err != nil {
+		return err
+	}
+	actionsOn, mismatchesOn := map[string][]*Action{}, map[string][]*Mismatch{}
+	for _, a := range actions {
+		actionsOn[a.Subject] = append(actionsOn[a.Subject], a)
+	}
+	for _, m := range mismatches {
+		if m.Rail == p.rail.Name {
+			mismatchesOn[m.Subject] = append(mismatchesOn[m.Subject], m)
+		}
+	}
+	for i, subject := range subjects {
+		p.batch[i].attachActions(actionsOn[subject])
+		p.decideCase(&p.batch[i], mismatchesOn[subject])
+	}
+	p.queued = 0
+	if p.brake.trips() { // it stays tripped, so nothing need wait to hear
+		return p.releaseOrHold()
+	}
+	return cmp.Or(p.ctx.Err(), p.unsaved.save(p.tx))
+}
+
+func (p *railPass) decideCase(c *subjectCase, stored []*Mismatch) {
+	verdict := Decide(&c.Case)
+	o := track(&c.Case, &verdict, stored, narrator{c.rail, p.keyRail, &c.Case})
+	o.reversalsDue = c.Opened <= p.ends[c.rail].reversalsThrough
+	p.brake.count(o.mismatches, p.asOf)
+	entry := o.plan(&c.Case, &verdict, o.reversalsDue)
+	entry.Hash, entry.Stamp = c.hash, c.stamp
+	p.agenda = append(p.agenda, entry)
+	if len(o.releasable) == 0 {
+		p.unsaved.add(o)
+	} else {
+		p.undecided = append(p.undecided, o)
+	}
+}
+
+func (p *railPass) finish() error {
+	if err := p.decideBatch(); err != nil {
+		return err
+	}
+	if err := p.releaseOrHold(); err != nil {
+		return err
+	}
+	slices.SortFunc(p.agenda, func(a, b agendaEntry) int { return cmp.Compare(a.Hash, b.Hash) })
+	p.rail.Agenda, p.rail.AgendaSettings, p.rail.Day.Brake = p.agenda, p.Settings.Hash, p.brake.trips()
+	for _, entry := range p.agenda {
+		if twins := p.twins[entry.Hash]; twins != nil && !entry.Finished {
+			twins.group.unfinished = true
+		}
+	}
+	return p.tx.ClearTouched(p.rail.Name)
+}
+
+// keepTwinsTogether lets a paired subject go only when its whole group can.
+func (p *railPass) keepTwinsTogether() {
+	undecided := func(m *orderPayment) bool { return m.rail.book.Stopped || m.rail.book.Date != p.asOf }
+	for _, entry := range p.rail.Agenda {
+		if !entry.Finished || !p.rail.Paired[entry.Hash] {
+			continue
+		}
+		if twins := p.twins[entry.Hash]; twins == nil || !twins.group.unfinished && !slices.ContainsFunc(twins.group.members, undecided) {
+			delete(p.rail.Paired, entry.Hash)
+		}
+	}
+}
+
+// trackGaps keeps a mismatch for each gap. The ledger's belong to no rail.
+func (p *lastPass) trackGaps() error {
+	byRail := map[string][]Mismatch{}
+	for _, gap := range p.gaps() {
+		rail, _, _ := strings.Cut(gap.Source, "/")
+		if rail == LedgerName {
+			rail = noRail
+		}
+		subject := fileGap + gap.Source + " " + gap.Path
+		if gap.Source != DatabaseSource {
+			subject += " " + gap.Date.String()
+		}
+		byRail[rail] = append(byRail[rail], Mismatch{Finding: gap.Finding, Subject: subject, Dated: gap.Date, Detail: gap.Detail})
+	}
+	for _, rail := range append(slices.Clone(p.rails), p.keyless) {
+		if err := p.trackStandalone(rail.Name, []Finding{MissingFile, UnreadableFile}, byRail[rail.Name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *casebook) gaps() []Gap {
+	gaps, seen := []Gap{}, map[Gap]bool{}
+	for _, rail := range b.rails {
+		for _, gap := range rail.Gaps {
+			if !seen[gap] {
+				gaps, seen[gap] = append(gaps, gap), true
+			}
+		}
+	}
+	return gaps
+}

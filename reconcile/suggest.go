@@ -1,0 +1,106 @@
+package reconcile
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Past these limits a file is wrong, and suggestions would only be noise.
+const (
+	maxSuggestionPool   = 100_000
+	maxSuggestionEquals = 200
+)
+
+var errPoolFull = errors.New("too many mismatches to pair")
+
+// suggestPartners points each stray line at its one likely payment, and the
+// other way round: same amount, near reference. It changes no action.
+func (p *lastPass) suggestPartners(rail *railState) error {
+	type sides struct{ lines, payments []*Mismatch }
+	var pool []*Mismatch
+	byAmount := map[Money]*sides{}
+	findings := []Finding{UnknownDebit, UnreferencedLine, MissingSettlement, UncertainNotDebited}
+	err := p.tx.EachUnmended(rail.Name, findings, func(m *Mismatch) error {
+		if m.Status != Open {
+			return nil
+		}
+		if pool = append(pool, m); len(pool) > maxSuggestionPool {
+			return errPoolFull
+		}
+		if byAmount[m.AtStake] == nil {
+			byAmount[m.AtStake] = &sides{}
+		}
+		if equal := byAmount[m.AtStake]; m.Finding.isStray() {
+			equal.lines = append(equal.lines, m)
+		} else {
+			equal.payments = append(equal.payments, m)
+		}
+		return nil
+	})
+	if errors.Is(err, errPoolFull) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var changes []Change[Mismatch]
+	for _, m := range pool {
+		suggested, equal := *m, byAmount[m.AtStake]
+		suggested.Suggestion = ""
+		line, payment := m, m
+		if m.Finding.isStray() {
+			payment = onlyLikely(equal.payments, func(other *Mismatch) bool { return likelyPartners(m, other) })
+		} else {
+			line = onlyLikely(equal.lines, func(other *Mismatch) bool { return likelyPartners(other, m) })
+		}
+		if line != nil && payment != nil {
+			suggested.Suggestion = fmt.Sprintf("The line of %s may be the debit of payment %s; if so, run `reconcile mismatches resolve %s --link %s`.",
+				line.ID, payment.PaymentID, line.ID, shellWord(payment.Reference))
+		}
+		if suggested != *m {
+			changes = append(changes, Change[Mismatch]{m, &suggested})
+		}
+	}
+	return p.tx.SaveMismatches(changes)
+}
+
+func onlyLikely(candidates []*Mismatch, likely func(*Mismatch) bool) (only *Mismatch) {
+	if len(candidates) > maxSuggestionEquals {
+		return nil
+	}
+	for _, candidate := range candidates {
+		if likely(candidate) {
+			if only != nil {
+				return nil
+			}
+			only = candidate
+		}
+	}
+	return only
+}
+
+// likelyPartners takes a reference that is cut short, padded, in another case or
+// two slips away. With no reference, the dates must be close.
+func likelyPartners(line, payment *Mismatch) bool {
+	const closeDays = 10
+	theirs, ours := strings.ToUpper(line.Reference), strings.ToUpper(payment.Reference)
+	switch {
+	case ours == "":
+		return false
+	case theirs == "":
+		return abs(int64(line.Dated-payment.Dated)) <= closeDays
+	}
+	shorter := min(len(theirs), len(ours))
+	return shorter >= 3 && (strings.Contains(ours, theirs) || strings.Contains(theirs, ours) ||
+		levenshtein.ComputeDistance(ours, theirs) <= min(2, shorter/3))
+}
+
+// shellWord quotes text for a command that someone may paste.
+func shellWord(text string) string {
+	if strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789-_./:") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

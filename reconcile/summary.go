@@ -1,0 +1,152 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/shopspring/decimal"
+)
+
+// Summary is a date in figures, over all of its runs. It holds no times or run
+// numbers, so the same history always gives the same summary.
+type Summary struct {
+	Version    string          `json:"version"`
+	ConfigHash string          `json:"config_hash"`
+	Date       Date            `json:"date"`
+	Whole      bool            `json:"whole"` // every rail has been reconciled, with no gap
+	Gaps       []Gap           `json:"gaps"`
+	Rails      []RailSummary   `json:"rails"`
+	Mismatches []MismatchTotal `json:"mismatches"`
+	Actions    []ActionTotal   `json:"actions"`
+}
+
+// RailProgress says how far a rail came on a date.
+type RailProgress string
+
+// A rail is behind while its own job has yet to run the date.
+const (
+	RailReconciled RailProgress = "reconciled"
+	RailStopped    RailProgress = "stopped"
+	RailBehind     RailProgress = "behind"
+)
+
+// RailSummary is one rail's date.
+type RailSummary struct {
+	Name       string            `json:"name"`
+	State      RailProgress      `json:"state"`
+	Brake      bool              `json:"brake_tripped"`
+	Files      []FileSummary     `json:"files"` // taken in under this date
+	Facts      FactProof         `json:"facts"`
+	Currencies []CurrencySummary `json:"currencies"`
+}
+
+// FileSummary accounts for a file's rows: Rows = Kept + Ignored.
+type FileSummary struct {
+	Source  string   `json:"source"`
+	Path    string   `json:"path"`
+	Date    Date     `json:"date"`
+	SHA256  string   `json:"sha256"`
+	Rows    int64    `json:"rows"`
+	Kept    int64    `json:"kept"`
+	Ignored int64    `json:"ignored"`
+	Checks  []string `json:"checks,omitempty"`
+}
+
+// Figure is a count and its money, in major units.
+type Figure struct {
+	Count  int64           `json:"count"`
+	Amount decimal.Decimal `json:"amount"`
+}
+
+// CurrencySummary counts references. What is carried overnight is all that
+// waits, is mismatched or has an action under way: Opening + New - Cleared = Closing.
+type CurrencySummary struct {
+	Currency Currency `json:"currency"`
+	Matched  Figure   `json:"matched"` // came out clean, with the net that was debited
+	Waiting  Figure   `json:"waiting"` // the part of Closing that only waits for its lines
+	Opening  Figure   `json:"opening"`
+	New      Figure   `json:"new"`
+	Cleared  Figure   `json:"cleared"`
+	Closing  Figure   `json:"closing"`
+}
+
+// MismatchTotal sums the money at stake in mismatches that are not closed.
+type MismatchTotal struct {
+	Rail     string         `json:"rail"`
+	Finding  Finding        `json:"finding"`
+	Status   MismatchStatus `json:"status"`
+	Currency Currency       `json:"currency"`
+	Figure
+	New    int64 `json:"new"` // first seen on the date
+	Oldest Date  `json:"oldest"`
+}
+
+// ActionTotal sums actions that are live, or were released under the date.
+type ActionTotal struct {
+	Rail     string      `json:"rail"`
+	Kind     ActionKind  `json:"kind"`
+	State    ActionState `json:"state"`
+	Released bool        `json:"released_on_date"`
+	Currency Currency    `json:"currency"`
+	Figure
+}
+
+// Braked lists the rails on which the brake tripped.
+func (s *Summary) Braked() (rails []string) {
+	for _, rail := range s.Rails {
+		if rail.Brake {
+			rails = append(rails, rail.Name)
+		}
+	}
+	return rails
+}
+
+// ForPerson counts the held actions and the open mismatches.
+func (s *Summary) ForPerson() (actions, mismatches int64) {
+	for _, total := range s.Actions {
+		if total.State == Held {
+			actions += total.Count
+		}
+	}
+	for _, total := range s.Mismatches {
+		if total.Status == Open {
+			mismatches += total.Count
+		}
+	}
+	return actions, mismatches
+}
+
+func (p *lastPass) summarise() (*Summary, error) {
+	s := &Summary{Version: p.Version, ConfigHash: p.Settings.Hash, Date: p.asOf, Gaps: p.gaps()}
+	s.Whole = p.whole && len(s.Gaps) == 0
+	for _, rail := range p.Settings.Rails {
+		summary := RailSummary{Name: rail.Name, State: RailBehind, Files: []FileSummary{}, Currencies: []CurrencySummary{}}
+		if at := slices.IndexFunc(p.rails, func(r *railState) bool { return r.Rail == rail && r.book.Date == p.asOf }); at >= 0 {
+			p.rails[at].summarise(&summary)
+		}
+		s.Rails = append(s.Rails, summary)
+	}
+	var err error
+	s.Mismatches, s.Actions, err = p.tx.Totals(p.asOf)
+	return s, err
+}
+
+func (r *railState) summarise(s *RailSummary) {
+	s.State, s.Brake, s.Facts = RailReconciled, r.Day.Brake, r.Day.Tally.Facts
+	if r.book.Stopped {
+		s.State = RailStopped
+	}
+	for _, f := range r.files {
+		if f.State == FileTaken && f.TakenOn == r.book.Date {
+			s.Files = append(s.Files, FileSummary{f.Source, f.Path, f.Date, f.SHA256, f.Rows, f.Kept, f.Ignored, f.Proof.Checks})
+		}
+	}
+	slices.SortFunc(s.Files, func(a, b FileSummary) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Date, b.Date), cmp.Compare(a.Path, b.Path), cmp.Compare(b.Rows, a.Rows))
+	})
+	for _, t := range r.Day.Tally.Currencies {
+		figure := func(c count) Figure { return Figure{c.Count, Money{c.Minor, t.Currency}.Decimal()} }
+		s.Currencies = append(s.Currencies, CurrencySummary{t.Currency, figure(t.Matched), figure(t.Waiting),
+			figure(t.Opening), figure(t.New), figure(t.Cleared), figure(t.Closing)})
+	}
+}
