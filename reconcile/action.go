@@ -139,3 +139,11 @@ func stableID(prefix string, parts ...string) string {
 	sum := sha256.Sum256(data)
 	return prefix + hex.EncodeToString(sum[:12])
 }
+
+// NewStatus is the status that the order gives its payment, or zero if it gives none.
+func (o *Order) NewStatus() PaymentStatus {
+	if !o.ends() {
+		return 0
+	}
+	return o.Kind.target()
+}

@@ -102,7 +102,10 @@ func openRail(tx Tx, settings *Settings, rail *Rail, book *Book, waivers []Waive
 	r := &railState{Rail: rail, book: book, zone: settings.Zone, seed: xxh3.HashString(rail.Name),
 		files: fileIndex{}, waived: map[string]map[Date]bool{}}
 	if book.Date != 0 {
-		data, err := records.Unseal(book.Memory, int64(r.seed))
+		data, err := tx.Memory(rail.Name)
+		if err == nil {
+			data, err = records.Unseal(data, int64(r.seed))
+		}
 		if err == nil {
 			err = gob.NewDecoder(bytes.NewReader(data)).Decode(&r.memory)
 		}

@@ -115,7 +115,7 @@ func (b *casebook) gather(c *subjectCase, rail *railState, record records.Record
 		c.facts.lines, c.stamp = c.facts.lines[:0], c.stamp+1
 	}
 	for _, from := range b.links[Place{rail.Name, record.Key}] {
-		source, _, err := b.record(rail, from)
+		source, err := b.record(rail, from)
 		var linked facts
 		if err = cmp.Or(err, linked.decode(source.Value)); err != nil {
 			return err
@@ -209,7 +209,7 @@ func (c *subjectCase) attachActions(onSubject []*Action) {
 }
 
 // record finds a subject's newest record, wherever it is.
-func (b *casebook) record(rail *railState, subject string) (record records.Record, archived bool, err error) {
+func (b *casebook) record(rail *railState, subject string) (record records.Record, err error) {
 	hash := rail.hash(subject)
 	for _, kind := range []records.Kind{asideKind, carriedKind, historyIndexKind} {
 		var list []records.Record
@@ -219,13 +219,13 @@ func (b *casebook) record(rail *railState, subject string) (record records.Recor
 			list, err = b.shelf.Records(nil, rail.latest(), kind, records.PartOf(hash), rail.hash)
 		}
 		if err != nil {
-			return record, false, err
+			return record, err
 		}
 		if at := slices.IndexFunc(list, func(r records.Record) bool { return r.Key == subject }); at >= 0 {
-			return list[at], kind == historyIndexKind, nil
+			return list[at], nil
 		}
 	}
-	return records.Record{Hash: hash, Key: subject}, true, nil
+	return records.Record{Hash: hash, Key: subject}, nil
 }
 
 // each visits a rail's records of one kind, in hash order.

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Evidence is what a subject's facts come to, each payment and line counted once.
@@ -66,15 +67,17 @@ func (e *Evidence) gather(subject string, f *facts, rail *railState) {
 	last := Date(0)
 	for _, l := range e.lines {
 		e.First, last = min(e.First, l.First), max(last, l.Changed)
-		if l.Status == LinePending {
+		if l.Status == LinePending && l.Type.MovesShoppersMoney() {
 			e.PendingLine = l.LineFact
 		}
 	}
 	e.Opened = max(e.Opened, last)
 	// A source that was not reporting for the subject's whole life is no witness
 	// of it, unless no other is.
+	// A line with no reference has only its own source.
+	alone := len(e.lines) > 0 && strings.HasPrefix(subject, unreferencedLine)
 	for _, source := range rail.witnesses {
-		if source.since <= e.First && (source.until == 0 || source.until >= e.Opened) {
+		if source.since <= e.First && (source.until == 0 || source.until >= e.Opened) && (!alone || source.number == e.lines[0].Source) {
 			e.callWitness(source)
 		}
 	}

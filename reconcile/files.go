@@ -27,6 +27,9 @@ const (
 	DatabaseSource = LedgerName + "/database"
 )
 
+// RereadStamp, in place of a file's stamp, asks for it to be read again.
+const RereadStamp = "reread"
+
 // File is a file as one rail took it in. Each rail reads the ledger for itself.
 type File struct {
 	Rail    string
@@ -38,10 +41,10 @@ type File struct {
 	TakenOn Date
 
 	Stamp   string // size and times, to tell without reading that it has not changed
-	SHA256  string // empty asks for the file to be read again
-	Rows    int64  // payments, keys or lines read
-	Kept    int64  // of those, remembered
-	Ignored int64  // fees and the like, completed keys, other rails' payments
+	SHA256  string
+	Rows    int64 // payments, keys or lines read
+	Kept    int64 // of those, remembered
+	Ignored int64 // fees and the like, completed keys, other rails' payments
 	Proof   Proof
 	Problem string // why it was refused
 }

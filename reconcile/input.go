@@ -29,10 +29,10 @@ type Reader[Row any] func(in Input, emit func(*Row) error) (Proof, error)
 type Proof struct {
 	// Checks describes each control that held, such as "closing balance of
 	// statement 12". Many of a kind are summed up in one sentence.
-	Checks []string
+	Checks []string `json:"checks,omitempty"`
 	// Statements lists the file's runs of booked entries between two balances,
 	// in file order; consecutive pages of one account count as one.
-	Statements []Statement
+	Statements []Statement `json:"statements,omitempty"`
 }
 
 // Statement is an account's balances before and after a run of entries.

@@ -28,8 +28,11 @@ type Request struct {
 	From   Date     // where a rail's first run starts; zero for Date
 	Rails  []string // empty for all
 	DryRun bool     // do everything but commit
-	// Inspect, if set, is called just before the commit, or in place of it.
-	Inspect func(Tx, *Summary) error
+
+	// BeforeDeciding, if set, sees the decisions as the run before left them.
+	BeforeDeciding func(tx Tx, asOf Date) error
+	// BeforeCommit, if set, sees them as this run leaves them, even in a dry run.
+	BeforeCommit func(tx Tx, summary *Summary) error
 }
 
 // Result is what a run did.
@@ -70,8 +73,8 @@ func (j *Job) Run(ctx context.Context, request Request) (*Result, error) {
 	defer r.closeSpills()
 
 	result, err := r.reconcile(request)
-	if err == nil && request.Inspect != nil {
-		err = request.Inspect(tx, result.Summary)
+	if err == nil && request.BeforeCommit != nil {
+		err = request.BeforeCommit(tx, result.Summary)
 	}
 	if err == nil && !request.DryRun {
 		err = tx.Commit()
@@ -114,7 +117,7 @@ func (r *run) reconcile(request Request) (*Result, error) {
 		summary, err := r.tx.LastSummary()
 		return &Result{summary, request.Date, true}, cmp.Or(err, r.saveFiles())
 	}
-	id, err := r.tx.StartRun(r.asOf, request.Rails, started)
+	id, err := r.tx.NextRunID()
 	if err != nil {
 		return nil, err
 	}
@@ -131,11 +134,19 @@ func (r *run) reconcile(request Request) (*Result, error) {
 	if err := r.saveFiles(); err != nil {
 		return nil, err
 	}
+	if err := r.tx.LockDecisions(); err != nil {
+		return nil, err
+	}
+	if request.BeforeDeciding != nil {
+		if err := request.BeforeDeciding(r.tx, r.asOf); err != nil {
+			return nil, err
+		}
+	}
 	summary, err := r.decide()
 	if err != nil {
 		return nil, err
 	}
-	return &Result{Summary: summary, Asked: request.Date}, r.tx.FinishRun(id, summary, r.Now())
+	return &Result{Summary: summary, Asked: request.Date}, r.tx.SaveRun(request.Rails, summary, started, r.Now())
 }
 
 // openRails settles the date, and loads what the store knows of this job's rails.
@@ -287,7 +298,7 @@ func (r *run) rotateSegments(rail *railRun) error {
 
 func (r *run) saveFiles() error {
 	for _, rail := range r.rails {
-		if err := r.tx.SaveFiles(rail.Name, rail.fileChanges()); err != nil {
+		if err := r.tx.SaveFiles(rail.fileChanges()); err != nil {
 			return err
 		}
 	}

@@ -46,9 +46,6 @@ type railPass struct {
 }
 
 func (r *run) decide() (*Summary, error) {
-	if err := r.tx.LockDecisions(); err != nil {
-		return nil, err
-	}
 	var opened []*railState
 	for _, rail := range r.rails {
 		opened = append(opened, rail.railState)

@@ -125,18 +125,31 @@ func (m *Mismatch) Follow(actions []*Action) {
 		return slices.ContainsFunc(actions, func(a *Action) bool { return m.Concerns(a) && test(a) })
 	}
 	switch {
-	case has(func(a *Action) bool { return a.State == Held || a.State == Refused }):
+	case has(m.Finding.stillTroubles):
 		m.Status = Open
 	case has(func(a *Action) bool { return a.State == Scheduled }):
 		m.Status = Due
-	case has(func(a *Action) bool { return a.State.Released() && (!a.Confirmed || m.Finding.AboutAction()) }):
+	case m.Finding.AboutAction():
+		m.Status = Mended
+	case has(func(a *Action) bool { return a.State.Released() && !a.Confirmed }):
 		m.Status = Acting
-		if m.Finding.AboutAction() {
-			m.Status = Open
-		}
 	case has(func(a *Action) bool { return a.State == Rejected }):
 		m.Status = Dismissed
 	default:
 		m.Status = Open
+	}
+}
+
+// stillTroubles reports whether an action keeps a mismatch of this finding with a person.
+func (f Finding) stillTroubles(a *Action) bool {
+	switch f {
+	case ActionOverdue:
+		return a.State.Released()
+	case ActionConflict:
+		return a.State == Held || a.State.Released() && a.State != Ready
+	case ActionUnconfirmed:
+		return a.State == Unconfirmed
+	default:
+		return a.State == Held || a.State == Refused
 	}
 }

@@ -126,11 +126,7 @@ func MismatchAbout(a *Action, on Date) Mismatch {
 func (n narrator) ours() string {
 	var parts []string
 	for _, p := range n.Payments[:min(len(n.Payments), linesTold)] {
-		part := "payment " + p.ID + " of " + p.Amount.String() + " is " + p.Status.String()
-		if p.Refunded > 0 {
-			part += ", with " + Money{p.Refunded, p.Amount.Currency}.String() + " refunded"
-		}
-		parts = append(parts, part+" ("+n.rail.files.locate(p.Origin, p.Row)+")")
+		parts = append(parts, describePayment(p.PaymentFact)+" ("+n.rail.files.locate(p.Origin, p.Row)+")")
 	}
 	for _, key := range n.Keys {
 		if key.InProgress && key.Elsewhere == 0 {
@@ -173,6 +169,18 @@ func (n narrator) shows(w *Witness) string {
 }
 
 func (n narrator) line(l *LineFact) string {
+	return "a " + describeLine(l) + " (" + n.rail.files.locate(l.Origin, l.Row) + ")"
+}
+
+func describePayment(p *PaymentFact) string {
+	text := "payment " + p.ID + " of " + p.Amount.String() + " is " + p.Status.String()
+	if p.Refunded > 0 {
+		text += ", with " + Money{p.Refunded, p.Amount.Currency}.String() + " refunded"
+	}
+	return text
+}
+
+func describeLine(l *LineFact) string {
 	kind := l.Type.String()
 	if l.Type == Reinstated {
 		kind = "reinstatement"
@@ -180,7 +188,7 @@ func (n narrator) line(l *LineFact) string {
 	if l.Status != LineSettled {
 		kind = l.Status.String() + " " + kind
 	}
-	return "a " + kind + " of " + l.Amount.String() + " (" + n.rail.files.locate(l.Origin, l.Row) + ")"
+	return kind + " of " + l.Amount.String()
 }
 
 // paidOn is the date on which the shopper paid, as near as is known.

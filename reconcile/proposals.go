@@ -174,7 +174,7 @@ func (d *decision) holdIfInDoubt(p *Proposal, finding Finding) {
 		p.Hold = "several clients have this key"
 	case p.Reference == "":
 		p.Hold = "the payment has no reference, so no file could show it"
-	case d.Rail.needsTwo(p.Amount):
+	case d.Rail.NeedsTwo(p.Amount):
 		p.Hold = "it is above approve_above"
 	case d.Rail.HoldAll:
 		p.Hold = "hold_all is set"

@@ -2,6 +2,9 @@ package reconcile
 
 import "slices"
 
+// UndoneNote is the conflict of a settled reversal whose money has come back to us.
+const UndoneNote = "its return has been undone"
+
 // Review is what the facts now say of an action that was once released.
 type Review struct {
 	Action    *Action
@@ -15,16 +18,10 @@ type Review struct {
 // reviewReleased returns the standing by the clearest witness. While witnesses
 // differ, an effect counts only when all show it, and a conflict when any does.
 func reviewReleased(c *Case) (standing, []Review) {
-	var blank []Review
-	for _, a := range c.Actions {
-		if a.State.Released() || a.State == Held && a.WasReleased {
-			blank = append(blank, Review{Action: a, State: a.State, Confirmed: a.Confirmed})
-		}
-	}
+	blank := unreviewed(c)
 	if len(blank) == 0 {
 		return standBy(c, c.clearest(), nil), nil
 	}
-	slices.SortFunc(blank, func(a, b Review) int { return surety(a.Action, b.Action) })
 	reviews := slices.Clone(blank)
 	s := standBy(c, c.clearest(), reviews)
 	for i := 0; i < len(c.Witnesses) && !c.agreed(); i++ {
@@ -47,6 +44,17 @@ func reviewReleased(c *Case) (standing, []Review) {
 		}
 	}
 	return s, reviews
+}
+
+// unreviewed lists the actions that someone may have carried out, surest first.
+func unreviewed(c *Case) (reviews []Review) {
+	for _, a := range c.Actions {
+		if a.State.Released() || a.State == Held && a.WasReleased {
+			reviews = append(reviews, Review{Action: a, State: a.State, Confirmed: a.Confirmed})
+		}
+	}
+	slices.SortFunc(reviews, func(a, b Review) int { return surety(a.Action, b.Action) })
+	return reviews
 }
 
 func (r *Review) judge(c *Case, s *standing) {
@@ -76,7 +84,7 @@ func (r *Review) judgeReversal(c *Case, s *standing) {
 		r.State = Settled
 	case r.State == Settled:
 		r.Confirmed = false
-		r.contradict("its return has been undone")
+		r.contradict(UndoneNote)
 		return
 	case r.refundRecorded:
 		r.State = Done

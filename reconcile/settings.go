@@ -27,8 +27,8 @@ const noRail = ""
 // overdueGraceDays is how long past the window an action may go without effect.
 const overdueGraceDays = 5
 
-// needsTwo reports whether an amount is above the rail's approve_above.
-func (r *Rail) needsTwo(amount Money) bool {
+// NeedsTwo reports whether an amount is above the rail's approve_above.
+func (r *Rail) NeedsTwo(amount Money) bool {
 	limit, set := r.ApproveAbove[amount.Currency]
 	return set && amount.Minor > limit
 }

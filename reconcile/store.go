@@ -28,10 +28,11 @@ type Tx interface {
 	// LockDecisions waits until nobody else may change mismatches or actions.
 	LockDecisions() error
 
-	Books() ([]*Book, error)
+	Books() ([]*Book, error) // without their Memory
+	Memory(rail string) ([]byte, error)
 	SaveBook(book *Book) error
 	Files(rail string) ([]*File, error)
-	SaveFiles(rail string, files []Change[File]) error // New is nil to delete
+	SaveFiles(files []Change[File]) error // New is nil to delete
 	Waivers() ([]Waiver, error)
 	LineLinks() ([]LineLink, error)
 
@@ -48,12 +49,13 @@ type Tx interface {
 	SaveActions(changes []Change[Action]) error
 	SaveMismatches(changes []Change[Mismatch]) error
 
-	// Totals sums up the unsettled mismatches, and the actions that are live or
-	// were released on the date.
+	// Totals sums up the unsettled mismatches, and the actions whose effect has
+	// yet to show.
 	Totals(date Date) (mismatches []MismatchTotal, actions []ActionTotal, err error)
 
-	StartRun(date Date, rails []string, at time.Time) (id int64, err error)
-	FinishRun(id int64, summary *Summary, at time.Time) error
+	// NextRunID returns a number that no other run has, even one at work now.
+	NextRunID() (int64, error)
+	SaveRun(rails []string, summary *Summary, started, finished time.Time) error
 	// LastSummary is nil before the first run.
 	LastSummary() (*Summary, error)
 

@@ -81,14 +81,14 @@ type MismatchTotal struct {
 	Oldest Date  `json:"oldest"`
 }
 
-// ActionTotal sums actions that are live, or were released under the date.
+// ActionTotal sums the actions whose effect has yet to show.
 type ActionTotal struct {
 	Rail     string      `json:"rail"`
 	Kind     ActionKind  `json:"kind"`
 	State    ActionState `json:"state"`
-	Released bool        `json:"released_on_date"`
 	Currency Currency    `json:"currency"`
 	Figure
+	Released Figure `json:"released"` // those of them released under the date
 }
 
 // Braked lists the rails on which the brake tripped.

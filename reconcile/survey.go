@@ -98,8 +98,8 @@ func (s *survey) look(rail *railRun, feed feedOf) error {
 
 // unchanged compares the stamp, and the content only if that differs.
 func (s *survey) unchanged(old *File, stamp string) bool {
-	if old.SHA256 == "" || old.Stamp == stamp {
-		return old.SHA256 != ""
+	if old.Stamp == RereadStamp || old.Stamp == stamp {
+		return old.Stamp == stamp
 	}
 	if _, known := s.sums[old.Path]; !known {
 		if file, err := arrival.Open(s.ctx, Resolve(s.settings.Dir, old.Path), new(atomic.Int64)); err == nil {

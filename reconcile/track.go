@@ -73,11 +73,14 @@ func (o *outcome) applyReviews(c *Case, v *Verdict) {
 			continue
 		}
 		a.State, a.Confirmed = r.State, r.Confirmed
-		if r.Conflict != "" && a.State == Held {
+		if r.Conflict != "" && a.State == Held || a.State == Settled {
 			a.Note = r.Conflict
 		}
 		a.Paused = a.Paused && a.Live() || r.Conflict != "" && a.State.Released()
-		if a.State.Released() && a.ReleasedOn == 0 && !a.Paused { // approved since the run before
+		switch {
+		case a.Paused && a.State == Ready && a.ReleasedOn == c.AsOf:
+			a.ReleasedOn = 0 // it leaves this date's report, so a later one must list it
+		case !a.Paused && a.State.Released() && a.ReleasedOn == 0: // approved since the run before
 			a.ReleasedOn = c.AsOf
 		}
 	}
@@ -186,7 +189,7 @@ func (o *outcome) propose(c *Case, p Proposal, m *Mismatch) {
 	if a.Order != p.Order {
 		a.SignedBy = "" // that was a signature for something else
 	}
-	a.Order, a.Finding, a.MismatchID, a.NeedsTwo = p.Order, m.Finding, m.ID, c.Rail.needsTwo(p.Amount)
+	a.Order, a.Finding, a.MismatchID, a.NeedsTwo = p.Order, m.Finding, m.ID, c.Rail.NeedsTwo(p.Amount)
 	switch {
 	case a.State != Scheduled: // only a person releases what was once held
 	case p.Hold != "":

@@ -70,6 +70,15 @@ func (w *Writer[Row]) Close() error {
 	return errors.Join(err, w.out.Flush())
 }
 
+// CloseAfter closes the Writer once its rows have been added without error, and
+// returns whichever error there is.
+func (w *Writer[Row]) CloseAfter(adding error) error {
+	if adding != nil {
+		return adding
+	}
+	return w.Close()
+}
+
 func (w *Writer[Row]) flush() error {
 	rows := w.batch
 	w.batch = w.batch[:0]

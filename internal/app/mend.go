@@ -1,0 +1,71 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"reconcile/ledger"
+	"reconcile/reconcile"
+	"reconcile/store"
+)
+
+// mendBatch bounds how long people wait for the lock on decisions.
+const mendBatch = 200
+
+// Mending counts the payments and keys that were ended in the ledger, and those
+// left alone because they had changed. The next run looks at those again.
+type Mending struct{ Mended, Conflicts int }
+
+// mend ends payments and keys in the ledger, if the config asks for that. The
+// ledger commits first and a repeat changes nothing there, so a crash before
+// the store hears of it is harmless.
+func (a *App) mend(ctx context.Context) (total Mending, err error) {
+	if a.Database == nil || !a.Ledger.Mend.Enabled {
+		return total, nil
+	}
+	var ids []string
+	filter := store.ActionFilter{Unconfirmed: true, States: slices.DeleteFunc(slices.Clone(reconcile.ActionStates),
+		func(s reconcile.ActionState) bool { return !s.Released() })}
+	err = a.Store.Read(ctx, func(tx *store.Tx) error {
+		return tx.EachAction(filter, func(action *reconcile.Action) error {
+			if action.NewStatus() != 0 {
+				ids = append(ids, action.ID)
+			}
+			return nil
+		})
+	})
+	for batch := range slices.Chunk(ids, mendBatch) {
+		if err == nil {
+			err = a.Store.Change(ctx, func(tx *store.Tx) error { return a.mendSome(ctx, tx, batch, &total) })
+		}
+	}
+	return total, err
+}
+
+func (a *App) mendSome(ctx context.Context, tx *store.Tx, ids []string, total *Mending) error {
+	actions, err := tx.StandingActions(ids)
+	if err != nil {
+		return err
+	}
+	// A reversal that follows our fail expects the payment to have failed.
+	slices.SortStableFunc(actions, func(x, y *reconcile.Action) int { return cmp.Compare(x.Kind, y.Kind) })
+	var changes []reconcile.Change[reconcile.Action]
+	for _, action := range actions {
+		switch err := a.Database.Mend(ctx, action.Order); {
+		case errors.Is(err, ledger.ErrConflict):
+			total.Conflicts++
+			continue
+		case err != nil:
+			return fmt.Errorf("mending the ledger for %s: %w", action.ID, err)
+		}
+		total.Mended++
+		if done := *action; action.Kind != reconcile.Reverse && action.State == reconcile.Ready {
+			done.State = reconcile.Done
+			changes = append(changes, reconcile.Change[reconcile.Action]{Old: action, New: &done})
+		}
+	}
+	return tx.UpdateActions(changes)
+}

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"slices"
+
+	"reconcile/reconcile"
+)
+
+var mismatches = newTable("mismatches", func(c *columns, m *reconcile.Mismatch) {
+	text(c, "id", &m.ID)
+	text(c, "finding", &m.Finding)
+	text(c, "status", &m.Status)
+	text(c, "rail", &m.Rail)
+	text(c, "subject", &m.Subject)
+	text(c, "reference", &m.Reference)
+	text(c, "payment_id", &m.PaymentID)
+	text(c, "client_id", &m.ClientID)
+	text(c, "idem_key", &m.IdemKey)
+	text(c, "our_status", &m.OurStatus)
+	money(c, "our_minor", "our_currency", &m.Ours)
+	money(c, "their_minor", "their_currency", &m.Theirs)
+	money(c, "at_stake_minor", "at_stake_currency", &m.AtStake)
+	word(c, "first_seen", &m.FirstSeen)
+	word(c, "found_on", &m.FoundOn)
+	word(c, "dated", &m.Dated)
+	text(c, "action_ids", &m.ActionIDs)
+	text(c, "money_stamp", &m.MoneyStamp)
+	text(c, "detail", &m.Detail)
+	text(c, "suggestion", &m.Suggestion)
+})
+
+// actionsInBrief is what a listing of mismatches needs of their actions.
+var actionsInBrief = newTable("actions", func(c *columns, a *reconcile.Action) {
+	text(c, "id", &a.ID)
+	text(c, "kind", &a.Kind)
+	text(c, "state", &a.State)
+	money(c, "amount_minor", "amount_currency", &a.Amount)
+	word(c, "paid_on", &a.PaidOn)
+	text(c, "note", &a.Note)
+})
+
+// Unsettled lists the statuses of a mismatch that is not closed.
+var Unsettled = []reconcile.MismatchStatus{reconcile.Open, reconcile.Due, reconcile.Acting}
+
+var unmended = slices.Concat(Unsettled, []reconcile.MismatchStatus{reconcile.Dismissed, reconcile.Resolved})
+
+// MismatchFilter picks mismatches. An empty field picks any.
+type MismatchFilter struct {
+	Rails    []string
+	Findings []reconcile.Finding
+	Statuses []reconcile.MismatchStatus
+	SeenBy   reconcile.Date // first seen on or before
+	// ReportOf picks what that date's report lists: what its runs found that is
+	// still true, and what is open or scheduled.
+	ReportOf reconcile.Date
+}
+
+func (f *MismatchFilter) conditions() *conditions {
+	w := &conditions{}
+	oneOf(w, "m.status", f.Statuses)
+	oneOf(w, "m.rail", f.Rails)
+	oneOf(w, "m.finding", f.Findings)
+	if f.SeenBy != 0 {
+		w.add("m.first_seen <= ?", f.SeenBy.String())
+	}
+	if f.ReportOf != 0 {
+		w.add("m.status IN ('open', 'scheduled', 'acting', 'dismissed')")
+		w.add("(m.status IN ('open', 'scheduled') OR m.found_on = ?)", f.ReportOf.String())
+	}
+	return w
+}
+
+// EachMismatch visits mismatches by rail, reference and finding, each with its
+// actions, of which only the id, kind, state, amount, date and note are filled
+// in. each must not use tx.
+func (tx *Tx) EachMismatch(filter MismatchFilter, each func(*reconcile.Mismatch, []*reconcile.Action) error) error {
+	w := filter.conditions()
+	sql := "SELECT " + mismatches.list("m.") + ", " + actionsInBrief.list("a.") +
+		" FROM mismatches m LEFT JOIN actions a ON m.action_ids <> '' AND a.subject = m.subject " + w.where() +
+		" ORDER BY m.rail, m.reference, m.finding, m.dated, m.id, a.id"
+	var current *reconcile.Mismatch
+	var its []*reconcile.Action
+	err := tx.query(sql, w.args, func(r row) (err error) {
+		if current == nil || current.ID != string(r.bytes(0)) {
+			if current != nil {
+				if err := each(current, its); err != nil {
+					return err
+				}
+			}
+			if current, err = mismatches.scan(r, 0); err != nil {
+				return err
+			}
+			its = nil
+		}
+		if current.ActionIDs == "" {
+			return nil
+		}
+		action, err := actionsInBrief.scan(r, len(mismatches.columns))
+		if err == nil && action.ID != "" && current.Concerns(action) {
+			its = append(its, action)
+		}
+		return err
+	})
+	if err != nil || current == nil {
+		return err
+	}
+	return each(current, its)
+}
+
+// Mismatches returns those of the ids that exist.
+func (tx *Tx) Mismatches(ids []string) ([]*reconcile.Mismatch, error) {
+	return mismatches.among(tx, "id", ids)
+}
+
+// MismatchesOn implements [reconcile.Tx].
+func (tx *Tx) MismatchesOn(subjects []string) ([]*reconcile.Mismatch, error) {
+	return mismatches.among(tx, "subject", subjects)
+}
+
+// EachUnmended implements [reconcile.Tx].
+func (tx *Tx) EachUnmended(rail string, findings []reconcile.Finding, each func(*reconcile.Mismatch) error) error {
+	w := (&MismatchFilter{Rails: []string{rail}, Findings: findings, Statuses: unmended}).conditions()
+	return mismatches.each(tx, "m "+w.where(), w.args, each)
+}
+
+// SaveMismatches implements [reconcile.Tx].
+func (tx *Tx) SaveMismatches(changes []reconcile.Change[reconcile.Mismatch]) error {
+	return mismatches.save(tx, changes, func(m *reconcile.Mismatch) string { return m.ID })
+}
