@@ -3,6 +3,7 @@ package reconcile
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Gap is evidence that should be there and is not. It stops its rail; a gap in
@@ -13,6 +14,14 @@ type Gap struct {
 	Date    Date    `json:"date"`
 	Path    string  `json:"path"`
 	Detail  string  `json:"detail"`
+}
+
+// rail returns the rail whose file it is, or noRail for the ledger's.
+func (g *Gap) rail() string {
+	if rail, _, _ := strings.Cut(g.Source, "/"); rail != LedgerName {
+		return rail
+	}
+	return noRail
 }
 
 // feedOf is a feed as one rail sees it.

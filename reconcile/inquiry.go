@@ -26,20 +26,20 @@ func (q *Inquiry) AsOf() Date { return q.book.asOf }
 
 // Story is all that one rail knows of a subject.
 type Story struct {
-	Rail         string
-	Events       []Event // oldest first
-	Opened       Date
-	WindowClosed bool
-	Waiting      Wait
-	Stopped      bool // by a gap
+	Rail         string  `json:"rail"`
+	Events       []Event `json:"events"` // oldest first
+	Opened       Date    `json:"window_opened"`
+	WindowClosed bool    `json:"window_closed"`
+	Waiting      Wait    `json:"waiting"`
+	Stopped      bool    `json:"stopped"` // by a gap
 }
 
 // Event is one fact, and where it was read.
 type Event struct {
-	Date   Date
-	Source string
-	What   string
-	Where  string
+	Date   Date   `json:"date"`
+	Source string `json:"source"`
+	What   string `json:"what"`
+	Where  string `json:"where"`
 }
 
 // Stories returns a subject's story on each rail that has heard of it.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"reconcile/internal/records"
 )
@@ -285,10 +284,7 @@ func (p *railPass) keepTwinsTogether() {
 func (p *lastPass) trackGaps() error {
 	byRail := map[string][]Mismatch{}
 	for _, gap := range p.gaps() {
-		rail, _, _ := strings.Cut(gap.Source, "/")
-		if rail == LedgerName {
-			rail = noRail
-		}
+		rail := gap.rail()
 		subject := fileGap + gap.Source + " " + gap.Path
 		if gap.Source != DatabaseSource {
 			subject += " " + gap.Date.String()

@@ -150,3 +150,18 @@ func (r *railState) summarise(s *RailSummary) {
 			figure(t.Opening), figure(t.New), figure(t.Cleared), figure(t.Closing)})
 	}
 }
+
+// GapsOn returns the gaps that stop any of the rails, or all gaps if none is named.
+func (s *Summary) GapsOn(rails []string) []Gap {
+	return slices.DeleteFunc(slices.Clone(s.Gaps), func(gap Gap) bool {
+		return len(rails) > 0 && gap.rail() != noRail && !slices.Contains(rails, gap.rail())
+	})
+}
+
+// AtStake returns the totals to add up for the money at stake. A mismatch about
+// an action is left out, since the one that called for the action has its money.
+func (s *Summary) AtStake() []MismatchTotal {
+	return slices.DeleteFunc(slices.Clone(s.Mismatches), func(t MismatchTotal) bool {
+		return t.Finding.IsGap() || t.Finding.AboutAction() && t.Finding != ActionConflict
+	})
+}

@@ -38,6 +38,9 @@ var actions = newTable("actions", func(c *columns, a *reconcile.Action) {
 	text(c, "money_stamp", &a.MoneyStamp)
 })
 
+// isUnderWay picks the actions whose effect has yet to show.
+const isUnderWay = `state IN ('scheduled', 'held', 'ready', 'sending', 'unconfirmed', 'refused', 'done') AND confirmed = 0`
+
 // ActionFilter picks actions. An empty field picks any.
 type ActionFilter struct {
 	Rails      []string

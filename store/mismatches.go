@@ -39,10 +39,10 @@ var actionsInBrief = newTable("actions", func(c *columns, a *reconcile.Action) {
 	text(c, "note", &a.Note)
 })
 
-// Unsettled lists the statuses of a mismatch that is not closed.
-var Unsettled = []reconcile.MismatchStatus{reconcile.Open, reconcile.Due, reconcile.Acting}
+// isUnsettled picks the mismatches that are not closed.
+const isUnsettled = `status IN ('open', 'scheduled', 'acting')`
 
-var unmended = slices.Concat(Unsettled, []reconcile.MismatchStatus{reconcile.Dismissed, reconcile.Resolved})
+var unmended = []reconcile.MismatchStatus{reconcile.Open, reconcile.Due, reconcile.Acting, reconcile.Dismissed, reconcile.Resolved}
 
 // MismatchFilter picks mismatches. An empty field picks any.
 type MismatchFilter struct {
@@ -126,4 +126,28 @@ func (tx *Tx) EachUnmended(rail string, findings []reconcile.Finding, each func(
 // SaveMismatches implements [reconcile.Tx].
 func (tx *Tx) SaveMismatches(changes []reconcile.Change[reconcile.Mismatch]) error {
 	return mismatches.save(tx, changes, func(m *reconcile.Mismatch) string { return m.ID })
+}
+
+// UnsettledFindings gives one finding for each subject that has a mismatch that is not closed.
+func (tx *Tx) UnsettledFindings() (map[reconcile.Place]reconcile.Finding, error) {
+	findings := map[reconcile.Place]reconcile.Finding{}
+	return findings, tx.query("SELECT rail, subject, finding FROM mismatches WHERE "+isUnsettled, nil, func(r row) error {
+		place, finding := reconcile.Place{Rail: r.text(0), Subject: r.text(1)}, reconcile.Finding(r.text(2))
+		if known := findings[place]; known == "" || slices.Index(reconcile.Findings, finding) < slices.Index(reconcile.Findings, known) {
+			findings[place] = finding
+		}
+		return nil
+	})
+}
+
+// KeysInDoubt returns the keys of mismatches that are not closed, and of actions under way.
+func (tx *Tx) KeysInDoubt() (map[reconcile.KeyID]bool, error) {
+	keys := map[reconcile.KeyID]bool{}
+	sql := "SELECT client_id, idem_key FROM mismatches WHERE " + isUnsettled + " UNION SELECT client_id, idem_key FROM actions WHERE " + isUnderWay
+	return keys, tx.query(sql, nil, func(r row) error {
+		if key := (reconcile.KeyID{ClientID: r.text(0), IdemKey: r.text(1)}); key.IdemKey != "" {
+			keys[key] = true
+		}
+		return nil
+	})
 }

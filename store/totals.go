@@ -6,11 +6,11 @@ import "reconcile/reconcile"
 const (
 	mismatchTotalsSQL = `SELECT status, rail, finding, at_stake_currency, count(*), CAST(sum(at_stake_minor) AS bigint),
 			count(CASE WHEN first_seen = $1 THEN 1 END), min(first_seen)
-		FROM mismatches WHERE status IN ('open', 'scheduled', 'acting')
+		FROM mismatches WHERE ` + isUnsettled + `
 		GROUP BY status, rail, finding, at_stake_currency ORDER BY status, rail, finding, at_stake_currency`
 	actionTotalsSQL = `SELECT state, rail, kind, amount_currency, count(*), CAST(sum(amount_minor) AS bigint),
 			count(CASE WHEN released_on = $1 THEN 1 END), CAST(sum(CASE WHEN released_on = $1 THEN amount_minor ELSE 0 END) AS bigint)
-		FROM actions WHERE state IN ('scheduled', 'held', 'ready', 'sending', 'unconfirmed', 'refused', 'done') AND confirmed = 0
+		FROM actions WHERE ` + isUnderWay + `
 		GROUP BY state, confirmed, rail, kind, amount_currency ORDER BY state, confirmed, rail, kind, amount_currency`
 )
 

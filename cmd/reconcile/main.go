@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 	_ "time/tzdata" // business dates must not depend on the host's zone files
+
+	"reconcile/internal/listing"
 )
 
 // Exit statuses are a contract with cron and scripts.
@@ -21,7 +23,7 @@ const (
 	exitReview = 5
 )
 
-// exitError is an error that ends the process with a status other than 1.
+// exitError is an error that ends the process with a given status.
 type exitError struct {
 	status int
 	error
@@ -38,7 +40,7 @@ func main() {
 	err := newRootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "reconcile:", err)
+		fmt.Fprintln(os.Stderr, "reconcile:", listing.Printable(err.Error()))
 		os.Exit(exitStatus(err))
 	}
 }
@@ -47,5 +49,5 @@ func exitStatus(err error) int {
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.status
 	}
-	return exitFailed
+	return exitUsage // a command's own errors all have a status, so this one is cobra's
 }

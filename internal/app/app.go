@@ -4,6 +4,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"reconcile/internal/config"
@@ -54,15 +55,23 @@ func (a *App) Close() {
 type Night struct {
 	*reconcile.Result
 	Reports string // the folder; empty after a dry run
-	Mending Mending
+	DryRun  bool
+	// Afterwards says, a line each, what was carried out after the commit.
+	Afterwards []string
+	// Preview is the first of the actions that a dry run would release or hold.
+	Preview []report.ActionRow
 }
 
 // Reconcile runs the main job, writes the reports, and carries out what the
 // config asks for. If only a step after the commit fails, the Night comes with the error.
 func (a *App) Reconcile(ctx context.Context, request reconcile.Request, progress *reconcile.Progress) (*Night, error) {
+	night := &Night{DryRun: request.DryRun}
 	job := &reconcile.Job{Settings: a.Settings, Store: a.Store, Version: a.Version, Now: a.Now, Progress: progress}
 	if request.DryRun {
-		job.Store = a.Store.ForDryRun()
+		job.Store, request.BeforeCommit = a.Store.ForDryRun(), func(tx reconcile.Tx, summary *reconcile.Summary) (err error) {
+			night.Preview, err = a.preview(tx.(*store.Tx), summary.Date)
+			return err
+		}
 	} else {
 		request.BeforeDeciding = a.reportEarlierDate
 	}
@@ -70,16 +79,17 @@ func (a *App) Reconcile(ctx context.Context, request reconcile.Request, progress
 	if err != nil {
 		return nil, err
 	}
-	night := &Night{Result: result}
-	if request.DryRun {
+	if night.Result = result; request.DryRun {
 		return night, nil
 	}
 	if err := a.Store.Change(ctx, func(tx *store.Tx) error { return report.Ensure(tx, a.Settings, a.Reports) }); err != nil {
 		return night, err
 	}
 	night.Reports = report.Dir(a.Reports, result.Summary.Date)
-	night.Mending, err = a.mend(ctx)
-	return night, err
+	mended, mendErr := a.mend(ctx)
+	sent, sendErr := a.sendAfterRun(ctx, request.Rails)
+	night.Afterwards = []string{mended.String(), sent}
+	return night, errors.Join(mendErr, sendErr)
 }
 
 // reportEarlierDate writes the reports of a run that was killed after its
@@ -91,4 +101,27 @@ func (a *App) reportEarlierDate(runTx reconcile.Tx, asOf reconcile.Date) error {
 		return err
 	}
 	return report.Ensure(tx, a.Settings, a.Reports)
+}
+
+// PreviewRows is how many actions a dry run shows.
+const PreviewRows = 50
+
+var errEnough = errors.New("enough rows")
+
+func (a *App) preview(tx *store.Tx, asOf reconcile.Date) (preview []report.ActionRow, err error) {
+	rows := report.Rows{Settings: a.Settings, AsOf: asOf}
+	filter := store.ActionFilter{States: []reconcile.ActionState{reconcile.Ready, reconcile.Held, reconcile.Scheduled}}
+	err = tx.EachAction(filter, func(action *reconcile.Action) error {
+		if action.ProposedOn == asOf || action.ReleasedOn == asOf {
+			preview = append(preview, rows.Action(action))
+		}
+		if len(preview) == PreviewRows {
+			return errEnough
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return preview, err
 }

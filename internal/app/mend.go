@@ -15,14 +15,21 @@ import (
 // mendBatch bounds how long people wait for the lock on decisions.
 const mendBatch = 200
 
-// Mending counts the payments and keys that were ended in the ledger, and those
+// mending counts the payments and keys that were ended in the ledger, and those
 // left alone because they had changed. The next run looks at those again.
-type Mending struct{ Mended, Conflicts int }
+type mending struct{ mended, conflicts int }
+
+func (m mending) String() string {
+	if m == (mending{}) {
+		return ""
+	}
+	return fmt.Sprintf("%d mended in the ledger; %d left alone, having changed", m.mended, m.conflicts)
+}
 
 // mend ends payments and keys in the ledger, if the config asks for that. The
 // ledger commits first and a repeat changes nothing there, so a crash before
 // the store hears of it is harmless.
-func (a *App) mend(ctx context.Context) (total Mending, err error) {
+func (a *App) mend(ctx context.Context) (total mending, err error) {
 	if a.Database == nil || !a.Ledger.Mend.Enabled {
 		return total, nil
 	}
@@ -45,7 +52,7 @@ func (a *App) mend(ctx context.Context) (total Mending, err error) {
 	return total, err
 }
 
-func (a *App) mendSome(ctx context.Context, tx *store.Tx, ids []string, total *Mending) error {
+func (a *App) mendSome(ctx context.Context, tx *store.Tx, ids []string, total *mending) error {
 	actions, err := tx.StandingActions(ids)
 	if err != nil {
 		return err
@@ -56,12 +63,12 @@ func (a *App) mendSome(ctx context.Context, tx *store.Tx, ids []string, total *M
 	for _, action := range actions {
 		switch err := a.Database.Mend(ctx, action.Order); {
 		case errors.Is(err, ledger.ErrConflict):
-			total.Conflicts++
+			total.conflicts++
 			continue
 		case err != nil:
 			return fmt.Errorf("mending the ledger for %s: %w", action.ID, err)
 		}
-		total.Mended++
+		total.mended++
 		if done := *action; action.Kind != reconcile.Reverse && action.State == reconcile.Ready {
 			done.State = reconcile.Done
 			changes = append(changes, reconcile.Change[reconcile.Action]{Old: action, New: &done})

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reconcile/internal/app"
+	"reconcile/internal/desk"
+	"reconcile/internal/listing"
+	"reconcile/reconcile"
+	"reconcile/store"
+)
+
+// dateFlag refuses an empty value, which is a script's unset variable and not a
+// wish for the default.
+type dateFlag struct{ date *reconcile.Date }
+
+func (f dateFlag) String() string { return f.date.String() }
+func (f dateFlag) Type() string   { return "YYYY-MM-DD" }
+
+func (f dateFlag) Set(text string) (err error) {
+	*f.date, err = reconcile.ParseDate(text)
+	return err
+}
+
+// wordsFlag takes known words, repeated or separated by commas.
+type wordsFlag[Word ~string] struct {
+	words *[]Word
+	known []Word
+}
+
+func addWordsFlag[Word ~string](cmd *cobra.Command, words *[]Word, name, usage string, known []Word) {
+	flag := wordsFlag[Word]{words, known}
+	cmd.Flags().Var(flag, name, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(flag.choices(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+func (f wordsFlag[Word]) choices() (choices []string) {
+	for _, word := range f.known {
+		choices = append(choices, string(word))
+	}
+	return choices
+}
+
+func (f wordsFlag[Word]) String() string { return "" }
+func (f wordsFlag[Word]) Type() string   { return "words" }
+
+func (f wordsFlag[Word]) Set(text string) error {
+	for word := range strings.SplitSeq(text, ",") {
+		if !slices.Contains(f.known, Word(word)) {
+			return fmt.Errorf("choose from %s", strings.Join(f.choices(), ", "))
+		}
+		*f.words = append(*f.words, Word(word))
+	}
+	return nil
+}
+
+// styleFlags choose how a listing is printed.
+type styleFlags struct{ csv, json bool }
+
+func addStyleFlags(cmd *cobra.Command) *styleFlags {
+	f := &styleFlags{}
+	cmd.Flags().BoolVar(&f.csv, "csv", false, "print every column as CSV")
+	cmd.Flags().BoolVar(&f.json, "json", false, "print every column as JSON")
+	cmd.MarkFlagsMutuallyExclusive("csv", "json")
+	return f
+}
+
+func (f *styleFlags) style() listing.Style {
+	switch {
+	case f.csv:
+		return listing.CSV
+	case f.json:
+		return listing.JSON
+	}
+	return listing.Table
+}
+
+// filterFlags are the filters that actions and mismatches share.
+type filterFlags struct {
+	rails    []string
+	findings []reconcile.Finding
+	minAge   uint16
+}
+
+func addFilterFlags(cmd *cobra.Command) *filterFlags {
+	f := &filterFlags{}
+	cmd.Flags().StringSliceVar(&f.rails, "rail", nil, "only these `rails`")
+	addWordsFlag(cmd, &f.findings, "finding", "only these `findings`", reconcile.Findings)
+	cmd.Flags().Uint16Var(&f.minAge, "min-age", 0, "only those at least this many `days` old on the latest date")
+	return f
+}
+
+// resolve checks the rails, and returns the latest date and the last that is old enough.
+func (f *filterFlags) resolve(a *app.App, tx *store.Tx) (latest, oldEnough reconcile.Date, err error) {
+	for _, name := range f.rails {
+		if a.Settings.Rail(name) == nil {
+			return 0, 0, usageErrorf("--rail: %s is not a rail in the config", reconcile.Quote(name))
+		}
+	}
+	if latest, err = tx.LatestDate(); f.minAge > 0 {
+		oldEnough = max(latest-reconcile.Date(f.minAge), 1)
+	}
+	return latest, oldEnough, err
+}
+
+func addPersonFlags(cmd *cobra.Command) *desk.Person {
+	person := &desk.Person{OSUser: "uid " + strconv.Itoa(os.Getuid())}
+	if current, err := user.Current(); err == nil {
+		person.OSUser = current.Username
+	}
+	cmd.Flags().StringVar(&person.Name, "by", person.OSUser, "`who` is deciding")
+	cmd.Flags().StringVar(&person.Note, "note", "", "`why`, for the audit trail")
+	return person
+}
+
+// atDesk makes a person's decisions in one transaction.
+func atDesk(cmd *cobra.Command, a *app.App, person *desk.Person, decide func(*store.Tx, *desk.Desk) error) error {
+	return a.Store.Change(cmd.Context(), func(tx *store.Tx) error {
+		return desk.Work(tx, a.Settings, *person, time.Now(), func(d *desk.Desk) error { return decide(tx, d) })
+	})
+}
+
+// list prints the rows that fill adds, from one snapshot of the store.
+func list[Row any](cmd *cobra.Command, a *app.App, style *styleFlags, tableColumns string, fill func(*store.Tx, func(Row) error) error) error {
+	out := listing.New[Row](cmd.OutOrStdout(), style.style(), strings.Fields(tableColumns)...)
+	return out.CloseAfter(a.Store.Read(cmd.Context(), func(tx *store.Tx) error { return fill(tx, out.Add) }))
+}
