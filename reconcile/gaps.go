@@ -83,21 +83,20 @@ func (r *railState) findGaps(feed feedOf, asOf Date) (gaps []Gap) {
 			"No new file has matched %s for more than %d days. Fetch one", feed.Files.text, feed.MaxQuietDays))
 	}
 	for _, broken := range brokenChains(taken, waived) {
-		add(MissingFile, broken.file.Date, broken.file.Path, fmt.Sprintf(
-			"%s: statement %s of account %s opens at %s, but the one before closed at %s. Fetch the statement between them",
-			broken.file.Path, broken.ID, broken.Account, broken.Opening, broken.after))
+		add(MissingFile, broken.file.Date, broken.file.Path,
+			fmt.Sprintf("%s: statement %s of account %s %s", broken.file.Path, broken.ID, broken.Account, broken.problem))
 	}
 	return gaps
 }
 
 type filedStatement struct {
 	Statement
-	file  *File
-	after Money // the closing balance before it
+	file    *File
+	problem string
 }
 
 // brokenChains returns the statements that do not open where the last one
-// closed. Within a date they may come in any order, and any may be sent twice.
+// closed, or that end an account on a page that is not the last. Within a date they may come in any order, and any may be sent twice.
 func brokenChains(files []*File, waived map[Date]bool) (broken []filedStatement) {
 	type account struct {
 		name     string
@@ -123,10 +122,14 @@ func brokenChains(files []*File, waived map[Date]bool) (broken []filedStatement)
 			queue[0], queue[at] = queue[at], queue[0]
 			next := &queue[0]
 			if last != nil && next.Opening != last.Closing && !anyWaived(waived, last.file.Date, next.file.Date) {
-				next.after = last.Closing
+				next.problem = fmt.Sprintf("opens at %s, but the one before closed at %s. Fetch the statement between them", next.Opening, last.Closing)
 				broken = append(broken, *next)
 			}
 			last = next
+		}
+		if last != nil && last.Unfinished && last.problem == "" && !waived[last.file.Date] {
+			last.problem = "says that another page follows. Fetch that page"
+			broken = append(broken, *last)
 		}
 	}
 	return broken

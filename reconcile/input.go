@@ -41,6 +41,8 @@ type Statement struct {
 	ID      string `json:"id"`      // the same when a statement is sent again
 	Opening Money  `json:"opening"`
 	Closing Money  `json:"closing"`
+	// Unfinished is set when the last page says that another follows.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 // InputError says where input is unreadable, and why.

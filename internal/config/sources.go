@@ -92,8 +92,10 @@ func (s *Source) resolve(name string, zone *time.Location) (source *reconcile.So
 	if err := source.Until.UnmarshalText([]byte(s.Until)); err != nil {
 		return nil, fmt.Errorf("until: %w", err)
 	}
-	source.Read, err = sources.Lines(s.Settings, zone)
-	return source, err
+	if source.Read, err = sources.Lines(s.Settings, zone); err != nil {
+		return nil, err
+	}
+	return source, s.CheckMatchable()
 }
 
 // SourceNames lists every source as RAIL/NAME, the ledger's exports first.
