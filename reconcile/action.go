@@ -108,6 +108,19 @@ func (a *Action) Release(on Date) {
 	a.State, a.Note, a.ReleasedOn, a.WasReleased = Ready, "", on, true
 }
 
+// dateRelease puts an action that a person approved in a date's report. One
+// that is paused leaves that report, so that a later one lists it.
+func (a *Action) dateRelease(asOf Date) (changed bool) {
+	was := a.ReleasedOn
+	switch {
+	case a.Paused && a.State == Ready && a.ReleasedOn == asOf:
+		a.ReleasedOn = 0
+	case !a.Paused && a.State.Released() && a.ReleasedOn == 0:
+		a.ReleasedOn = asOf
+	}
+	return a.ReleasedOn != was
+}
+
 // target is the status that a complete or fail gives its payment.
 func (k ActionKind) target() PaymentStatus {
 	if k == Complete {

@@ -19,12 +19,23 @@ type agendaEntry struct {
 	Finished bool
 }
 
+func (a agenda) place(hash uint64) (at int, found bool) {
+	return slices.BinarySearchFunc(a, hash, func(e agendaEntry, hash uint64) int { return cmp.Compare(e.Hash, hash) })
+}
+
 func (a agenda) find(hash uint64) (agendaEntry, bool) {
-	at, found := slices.BinarySearchFunc(a, hash, func(e agendaEntry, hash uint64) int { return cmp.Compare(e.Hash, hash) })
-	if !found {
-		return agendaEntry{}, false
+	if at, found := a.place(hash); found {
+		return a[at], true
 	}
-	return a[at], true
+	return agendaEntry{}, false
+}
+
+// reopen has a subject decided again, however long its rail is stopped first.
+// Goroutines may reopen different subjects at once.
+func (a agenda) reopen(hash uint64) {
+	if at, found := a.place(hash); found {
+		a[at].Finished, a[at].Wake = false, 0
+	}
 }
 
 // plan returns a decided subject's entry, less its hash and stamp.

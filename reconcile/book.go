@@ -89,7 +89,7 @@ type railState struct {
 	witnesses []witnessSource
 	calendar  calendar
 	waived    map[string]map[Date]bool // by RAIL/NAME
-	keys      keyIndex
+	keys      *keyIndex
 }
 
 type witnessSource struct {
@@ -138,7 +138,8 @@ func openRail(tx Tx, settings *Settings, rail *Rail, book *Book, waivers []Waive
 func (r *railState) enrolSources() error {
 	const maxSources = 127 // a number is one byte in a record
 	for _, known := range r.memory.Sources {
-		if !slices.ContainsFunc(r.Rail.Sources, func(s *Source) bool { return s.Name == known.Name }) {
+		configured := slices.ContainsFunc(r.Rail.Sources, func(s *Source) bool { return s.Name == known.Name })
+		if !configured && len(r.files.taken(r.Name+"/"+known.Name)) > 0 {
 			return UsageError{fmt.Errorf("the store has lines of %s/%s, which is not in the config: "+
 				"put it back, with `until: DATE` if it has stopped", r.Name, known.Name)}
 		}

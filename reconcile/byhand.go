@@ -12,7 +12,7 @@ import (
 // The limits on what a person may order, release or link.
 
 func (q *Inquiry) caseAt(rail, subject string, actions []*Action) (*subjectCase, error) {
-	rails := append(slices.Clone(q.book.rails), q.book.keyless)
+	rails := q.book.everyBook()
 	at := slices.IndexFunc(rails, func(r *railState) bool { return r.Name == rail })
 	if at < 0 {
 		return nil, fmt.Errorf("%s is not a rail in the config", Quote(rail))

@@ -87,6 +87,8 @@ func (b *casebook) survey() {
 	b.ends[b.keyless] = keyless
 }
 
+func (b *casebook) everyBook() []*railState { return append(slices.Clone(b.rails), b.keyless) }
+
 // retiredBy reports whether all of the rail's sources had stopped before a date.
 func (r *Rail) retiredBy(date Date) bool {
 	return !slices.ContainsFunc(r.Sources, func(s *Source) bool { return s.Until == 0 || s.Until >= date })
@@ -175,7 +177,7 @@ func (b *casebook) attachKeys(c *subjectCase) {
 			}
 		}
 	}
-	for _, key := range b.keyRail.keys[c.Subject] {
+	for _, key := range b.keyRail.keys.withText(c.Subject) {
 		if !slices.ContainsFunc(c.Keys, func(k CaseKey) bool { return k.KeyID == key.KeyID }) {
 			attach(key, b.ownerOf(key), "")
 		}

@@ -36,14 +36,16 @@ func (d Date) At(hour int, zone *time.Location) time.Time {
 }
 
 // Weekday returns the day of the week.
-func (d Date) Weekday() time.Weekday { return d.At(0, time.UTC).Weekday() }
+func (d Date) Weekday() time.Weekday { return d.utc().Weekday() }
+
+func (d Date) utc() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC() }
 
 // String returns YYYY-MM-DD, or nothing for the zero Date.
 func (d Date) String() string {
 	if d == 0 {
 		return ""
 	}
-	return d.At(0, time.UTC).Format(time.DateOnly)
+	return d.utc().Format(time.DateOnly)
 }
 
 // MarshalText implements [encoding.TextMarshaler].

@@ -48,7 +48,7 @@ func (q *Inquiry) Stories(subject string) (stories []Story, err error) {
 	if err != nil || q.book.keyRail == nil {
 		return nil, err
 	}
-	for _, rail := range append(slices.Clone(q.book.rails), q.book.keyless) {
+	for _, rail := range q.book.everyBook() {
 		c, err := q.caseOf(rail, subject, actions)
 		if err != nil {
 			return nil, err
@@ -135,10 +135,7 @@ func (q *Inquiry) EachUnsettled(unclosed map[Place]Finding, each func(*Unsettled
 		}
 		why := string(unclosed[Place{rail.Name, record.Key}])
 		if why == "" {
-			verdict := Decide(&c.Case)
-			if why = string(verdict.Waiting); why == "" && len(verdict.Found) > 0 && (rail.book.Stopped || !b.whole) {
-				why = "not yet decided"
-			}
+			why = c.whyUnsettled(rail.book.Stopped || !b.whole)
 		}
 		if why == "" {
 			return nil
@@ -163,4 +160,19 @@ func (q *Inquiry) EachUnsettled(unclosed map[Place]Finding, each func(*Unsettled
 		}
 	}
 	return nil
+}
+
+// whyUnsettled is for a case with no mismatch that is not closed.
+func (c *subjectCase) whyUnsettled(undecided bool) string {
+	switch verdict := Decide(&c.Case); {
+	case verdict.Waiting != "":
+		return string(verdict.Waiting)
+	case len(verdict.Found) == 0:
+		return ""
+	case undecided:
+		return "not yet decided"
+	case slices.ContainsFunc(c.Keys, func(key CaseKey) bool { return key.InProgress }):
+		return "key still in progress"
+	}
+	return ""
 }

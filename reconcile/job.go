@@ -114,8 +114,11 @@ func (r *run) reconcile(request Request) (*Result, error) {
 		return nil, err
 	}
 	if !anythingNew {
+		if err := r.saveFiles(); err != nil { // their stamps may have changed
+			return nil, err
+		}
 		summary, err := r.tx.LastSummary()
-		return &Result{summary, request.Date, true}, cmp.Or(err, r.saveFiles())
+		return &Result{summary, request.Date, true}, err
 	}
 	id, err := r.tx.NextRunID()
 	if err != nil {
@@ -132,9 +135,6 @@ func (r *run) reconcile(request Request) (*Result, error) {
 		}
 	}
 	if err := r.saveFiles(); err != nil {
-		return nil, err
-	}
-	if err := r.tx.LockDecisions(); err != nil {
 		return nil, err
 	}
 	if request.BeforeDeciding != nil {
@@ -210,7 +210,7 @@ func (r *run) findNew() (map[*Feed][]*reading, bool, error) {
 		return nil, false, err
 	}
 	s := &survey{r.ctx, r.Settings, r.asOf, map[*Feed][]Match{}, map[string]string{}, map[*Feed][]*reading{}}
-	anythingNew := r.Settings.Ledger.Live != nil || len(touched) > 0
+	anythingNew := r.Settings.Ledger.Live != nil || slices.ContainsFunc(touched, func(p Place) bool { return r.owns(p.Rail) })
 	for _, rail := range r.rails {
 		rail.Links = slices.DeleteFunc(slices.Clone(links), func(l LineLink) bool { return l.Rail != rail.Name })
 		for _, feed := range rail.feeds(&r.Settings.Ledger) {
@@ -222,6 +222,11 @@ func (r *run) findNew() (map[*Feed][]*reading, bool, error) {
 			rail.SettingsHash != r.Settings.Hash || !slices.Equal(rail.Gaps, r.gapsOf(rail))
 	}
 	return s.readings, anythingNew, nil
+}
+
+// owns reports whether a rail is this job's. The keys with no payment are every job's.
+func (r *run) owns(rail string) bool {
+	return rail == noRail || slices.ContainsFunc(r.rails, func(own *railRun) bool { return own.Name == rail })
 }
 
 func (r *run) gapsOf(rail *railRun) (gaps []Gap) {
@@ -296,7 +301,11 @@ func (r *run) rotateSegments(rail *railRun) error {
 	return nil
 }
 
+// saveFiles is a run's first write that others could meet, so it takes the lock on decisions.
 func (r *run) saveFiles() error {
+	if err := r.tx.LockDecisions(); err != nil {
+		return err
+	}
 	for _, rail := range r.rails {
 		if err := r.tx.SaveFiles(rail.fileChanges()); err != nil {
 			return err

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 )
 
 // endedKeyDays is how long a key is tracked after it has left in_progress.
@@ -56,18 +58,38 @@ func (k *trackedKey) current() CaseKey {
 }
 
 // keyIndex finds tracked keys by their text, which several clients may share.
-type keyIndex map[string][]*trackedKey
+type keyIndex struct {
+	byText map[string][]*trackedKey
+	// sieve has a bit set for each text's hash. Millions of keys are looked up and
+	// almost none is tracked, and this says so from a few cache lines.
+	sieve [sieveBits / 64]uint64
+}
 
-func indexKeys(keys []*trackedKey) keyIndex {
-	index := make(keyIndex, len(keys))
+const sieveBits = 1 << 18
+
+func indexKeys(keys []*trackedKey) *keyIndex {
+	index := &keyIndex{byText: make(map[string][]*trackedKey, len(keys))}
 	for _, key := range keys {
-		index[key.IdemKey] = append(index[key.IdemKey], key)
+		index.add(key)
 	}
 	return index
 }
 
-func (x keyIndex) find(id KeyID) *trackedKey {
-	for _, key := range x[id.IdemKey] {
+func (x *keyIndex) add(key *trackedKey) {
+	bit := xxh3.HashString(key.IdemKey) % sieveBits
+	x.sieve[bit/64] |= 1 << (bit % 64)
+	x.byText[key.IdemKey] = append(x.byText[key.IdemKey], key)
+}
+
+func (x *keyIndex) withText(text string) []*trackedKey {
+	if bit := xxh3.HashString(text) % sieveBits; x.sieve[bit/64]&(1<<(bit%64)) == 0 {
+		return nil
+	}
+	return x.byText[text]
+}
+
+func (x *keyIndex) find(id KeyID) *trackedKey {
+	for _, key := range x.withText(id.IdemKey) {
 		if key.ClientID == id.ClientID {
 			return key
 		}
@@ -77,8 +99,8 @@ func (x keyIndex) find(id KeyID) *trackedKey {
 
 // of returns the key of a payment. One that names no key has the key that is
 // its reference, and one that names no client may have any client's.
-func (x keyIndex) of(p *Payment, subject string) *trackedKey {
-	for _, key := range x[cmp.Or(p.IdemKey, subject)] {
+func (x *keyIndex) of(p *Payment, subject string) *trackedKey {
+	for _, key := range x.withText(cmp.Or(p.IdemKey, subject)) {
 		if p.ClientID == "" || p.ClientID == key.ClientID {
 			return key
 		}
@@ -107,7 +129,8 @@ func (r *railRun) track(k *Key, origin Origin) (kept bool) {
 			return false
 		}
 		key = &trackedKey{KeyID: KeyID{strings.Clone(k.ClientID), strings.Clone(k.IdemKey)}}
-		r.Keys, r.keys[key.IdemKey] = append(r.Keys, key), append(r.keys[key.IdemKey], key)
+		r.Keys = append(r.Keys, key)
+		r.keys.add(key)
 	}
 	key.Rows = append(key.Rows, keyRow{origin, k.Row, k.InProgress, k.CreatedAt})
 	return true

@@ -68,14 +68,43 @@ func (r *run) decide() (*Summary, error) {
 	if err := p.trackGaps(); err != nil {
 		return nil, err
 	}
-	for _, rail := range append(slices.Clone(book.rails), book.keyless) {
-		if rail.book.Date == p.asOf || slices.Contains(opened, rail) {
+	for _, rail := range book.everyBook() {
+		if r.owns(rail.Name) {
+			if err := p.takeUpTouched(rail, touched); err != nil {
+				return nil, err
+			}
+		}
+		if r.owns(rail.Name) || rail.book.Date == p.asOf {
 			if err := rail.save(r.tx); err != nil {
 				return nil, err
 			}
 		}
 	}
 	return p.summarise()
+}
+
+// takeUpTouched clears the list of what people changed on a rail. If the rail
+// is stopped, their approvals still go in this date's report, and the subjects
+// are decided once it goes on.
+func (p *lastPass) takeUpTouched(rail *railState, touched []Place) error {
+	var subjects []string
+	for _, place := range touched {
+		if place.Rail == rail.Name && rail.book.Stopped {
+			subjects = append(subjects, place.Subject)
+			rail.Agenda.reopen(rail.hash(place.Subject))
+		}
+	}
+	actions, err := p.tx.ActionsOn(subjects)
+	if err != nil {
+		return err
+	}
+	var changes []Change[Action]
+	for _, old := range actions {
+		if a := *old; a.Rail == rail.Name && a.dateRelease(p.asOf) {
+			changes = append(changes, Change[Action]{old, &a})
+		}
+	}
+	return cmp.Or(p.tx.SaveActions(changes), p.tx.ClearTouched(rail.Name))
 }
 
 func (p *lastPass) decideRails() error {
@@ -123,14 +152,14 @@ func (p *lastPass) decideKeysAlone(braked bool) error {
 	pass := p.newRailPass(p.keyless, payments)
 	pass.brake.tripped = braked
 	var subjects []records.Record
-	for text, keys := range p.keyRail.keys {
+	for text, keys := range p.keyRail.keys.byText {
 		if slices.ContainsFunc(keys, func(key *trackedKey) bool { return key.Doubted || key.inProgress() && p.ownerOf(key).Status == 0 }) {
 			subjects = append(subjects, records.Record{Hash: p.keyless.hash(text), Key: text})
 		}
 	}
 	// A key can also vanish, with the export that showed it.
 	for _, text := range p.keyless.DoubtedKeys {
-		if p.keyRail.keys[text] == nil {
+		if p.keyRail.keys.withText(text) == nil {
 			subjects = append(subjects, records.Record{Hash: p.keyless.hash(text), Key: text})
 		}
 	}
@@ -150,7 +179,7 @@ func (p *lastPass) decideKeysAlone(braked bool) error {
 			p.keyless.DoubtedKeys = append(p.keyless.DoubtedKeys, subject.Key)
 		}
 		for _, rail := range p.rails {
-			for _, key := range rail.keys[subject.Key] {
+			for _, key := range rail.keys.withText(subject.Key) {
 				key.Doubted = !entry.Finished
 			}
 		}
@@ -264,7 +293,7 @@ func (p *railPass) finish() error {
 			twins.group.unfinished = true
 		}
 	}
-	return p.tx.ClearTouched(p.rail.Name)
+	return nil
 }
 
 // keepTwinsTogether lets a paired subject go only when its whole group can.
@@ -291,7 +320,7 @@ func (p *lastPass) trackGaps() error {
 		}
 		byRail[rail] = append(byRail[rail], Mismatch{Finding: gap.Finding, Subject: subject, Dated: gap.Date, Detail: gap.Detail})
 	}
-	for _, rail := range append(slices.Clone(p.rails), p.keyless) {
+	for _, rail := range p.everyBook() {
 		if err := p.trackStandalone(rail.Name, []Finding{MissingFile, UnreadableFile}, byRail[rail.Name]); err != nil {
 			return err
 		}

@@ -149,9 +149,10 @@ func (s *standing) matchReversals(c *Case, reviews []Review) (booked int64) {
 	return booked
 }
 
-// isEarlier reports whether an action belongs to an earlier use of the reference.
+// isEarlier reports whether an action belongs to an earlier use of the
+// reference, or to facts that are past keep_days.
 func (c *Case) isEarlier(a *Action) bool {
-	return a.ProposedOn < c.Earlier.Until ||
+	return a.ProposedOn < c.Earlier.Until || a.Confirmed && a.ProposedOn < c.First && c.First != never ||
 		slices.ContainsFunc(c.Earlier.Payments, func(p StandingPayment) bool { return p.ID == a.PaymentID })
 }
 

@@ -293,6 +293,9 @@ func (w *sweeper) merge(m *merging) error {
 		tally.carry(before, stake)
 		tally.of(stake.Currency).Waiting.add(stake.Minor)
 	case toAside:
+		if changed || !m.aside {
+			w.rail.Agenda.reopen(m.Hash)
+		}
 		m.Value = strings.Join(w.pieces, "")
 		w.out.setAside = append(w.out.setAside, asideRecord{m.Record, before})
 	}
@@ -362,7 +365,7 @@ func (w *sweeper) hasKeyInProgress(subject string) bool {
 // in progress has a say in the subject.
 func (w *sweeper) findOwners(hash uint64) (inProgress bool) {
 	e := &w.evidence
-	if len(w.rail.keys) == 0 {
+	if len(w.rail.Keys) == 0 {
 		return false
 	}
 	for _, payments := range [...][]StandingPayment{e.Earlier.Payments, e.Payments} {
@@ -373,7 +376,7 @@ func (w *sweeper) findOwners(hash uint64) (inProgress bool) {
 			}
 		}
 	}
-	return inProgress || len(e.Payments) == 0 && slices.ContainsFunc(w.rail.keys[e.Subject], (*trackedKey).inProgress)
+	return inProgress || len(e.Payments) == 0 && slices.ContainsFunc(w.rail.keys.withText(e.Subject), (*trackedKey).inProgress)
 }
 
 // finishAside asks a live ledger about the records set aside, and writes them out.

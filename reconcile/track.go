@@ -77,12 +77,7 @@ func (o *outcome) applyReviews(c *Case, v *Verdict) {
 			a.Note = r.Conflict
 		}
 		a.Paused = a.Paused && a.Live() || r.Conflict != "" && a.State.Released()
-		switch {
-		case a.Paused && a.State == Ready && a.ReleasedOn == c.AsOf:
-			a.ReleasedOn = 0 // it leaves this date's report, so a later one must list it
-		case !a.Paused && a.State.Released() && a.ReleasedOn == 0: // approved since the run before
-			a.ReleasedOn = c.AsOf
-		}
+		a.dateRelease(c.AsOf)
 	}
 }
 

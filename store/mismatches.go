@@ -50,9 +50,7 @@ type MismatchFilter struct {
 	Findings []reconcile.Finding
 	Statuses []reconcile.MismatchStatus
 	SeenBy   reconcile.Date // first seen on or before
-	// ReportOf picks what that date's report lists: what its runs found that is
-	// still true, and what is open or scheduled.
-	ReportOf reconcile.Date
+	FoundOn  reconcile.Date
 }
 
 func (f *MismatchFilter) conditions() *conditions {
@@ -63,21 +61,21 @@ func (f *MismatchFilter) conditions() *conditions {
 	if f.SeenBy != 0 {
 		w.add("m.first_seen <= ?", f.SeenBy.String())
 	}
-	if f.ReportOf != 0 {
-		w.add("m.status IN ('open', 'scheduled', 'acting', 'dismissed')")
-		w.add("(m.status IN ('open', 'scheduled') OR m.found_on = ?)", f.ReportOf.String())
+	if f.FoundOn != 0 {
+		w.add("m.found_on = ?", f.FoundOn.String())
 	}
 	return w
 }
 
-// EachMismatch visits mismatches by rail, reference and finding, each with its
-// actions, of which only the id, kind, state, amount, date and note are filled
-// in. each must not use tx.
+// EachMismatch visits mismatches by status, rail, finding, currency, age and
+// size, which is the order of an index and so needs no sorting. Each comes with
+// its actions, of which only the id, kind, state, amount, date and note are
+// filled in. each must not use tx.
 func (tx *Tx) EachMismatch(filter MismatchFilter, each func(*reconcile.Mismatch, []*reconcile.Action) error) error {
 	w := filter.conditions()
 	sql := "SELECT " + mismatches.list("m.") + ", " + actionsInBrief.list("a.") +
 		" FROM mismatches m LEFT JOIN actions a ON m.action_ids <> '' AND a.subject = m.subject " + w.where() +
-		" ORDER BY m.rail, m.reference, m.finding, m.dated, m.id, a.id"
+		" ORDER BY m.status, m.rail, m.finding, m.at_stake_currency, m.first_seen, m.at_stake_minor, m.found_on, m.id, a.id"
 	var current *reconcile.Mismatch
 	var its []*reconcile.Action
 	err := tx.query(sql, w.args, func(r row) (err error) {

@@ -34,6 +34,9 @@ type Writer[Row any] struct {
 	cells   gocsv.CSVWriter // nil for JSON
 	batch   []Row
 	started bool
+	// writing brings the result of the batch before, which is written while the
+	// next is gathered.
+	writing chan error
 }
 
 // New returns a Writer. A table shows only the named columns, or all if none is named.
@@ -54,12 +57,30 @@ func (w *Writer[Row]) Add(row Row) error {
 	if w.batch = append(w.batch, row); len(w.batch) < batchRows {
 		return nil
 	}
-	return w.flush()
+	if err := w.wait(); err != nil {
+		return err
+	}
+	rows, done := w.batch, make(chan error, 1)
+	w.batch, w.writing = make([]Row, 0, batchRows), done
+	go func() { done <- w.write(rows) }()
+	return nil
+}
+
+func (w *Writer[Row]) wait() error {
+	if w.writing == nil {
+		return nil
+	}
+	err := <-w.writing
+	w.writing = nil
+	return err
 }
 
 // Close writes what is left. With no rows that is a header, or an empty array.
 func (w *Writer[Row]) Close() error {
-	err := w.flush()
+	err := w.wait()
+	if err == nil {
+		err = w.write(w.batch)
+	}
 	if w.cells == nil {
 		end := "\n]\n"
 		if !w.started {
@@ -74,14 +95,12 @@ func (w *Writer[Row]) Close() error {
 // returns whichever error there is.
 func (w *Writer[Row]) CloseAfter(adding error) error {
 	if adding != nil {
-		return adding
+		return errors.Join(adding, w.wait())
 	}
 	return w.Close()
 }
 
-func (w *Writer[Row]) flush() error {
-	rows := w.batch
-	w.batch = w.batch[:0]
+func (w *Writer[Row]) write(rows []Row) error {
 	switch {
 	case w.cells == nil:
 		return w.writeJSON(rows)

@@ -77,14 +77,25 @@ func write(dir string, day Day) error {
 	return folder.publish()
 }
 
+// writeMismatches lists what is open or scheduled, and then all else that the
+// date's runs found and that is still true.
 func writeMismatches(w io.Writer, day Day) error {
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}
 	rows, out := Rows{day.Settings, day.Summary.Date}, listing.New[MismatchRow](w, listing.CSV)
-	return out.CloseAfter(day.Tx.EachMismatch(store.MismatchFilter{ReportOf: rows.AsOf}, func(m *reconcile.Mismatch, actions []*reconcile.Action) error {
-		return out.Add(rows.Mismatch(m, actions))
-	}))
+	for _, filter := range []store.MismatchFilter{
+		{Statuses: []reconcile.MismatchStatus{reconcile.Open, reconcile.Due}},
+		{Statuses: []reconcile.MismatchStatus{reconcile.Acting, reconcile.Dismissed}, FoundOn: rows.AsOf},
+	} {
+		err := day.Tx.EachMismatch(filter, func(m *reconcile.Mismatch, actions []*reconcile.Action) error {
+			return out.Add(rows.Mismatch(m, actions))
+		})
+		if err != nil {
+			return out.CloseAfter(err)
+		}
+	}
+	return out.Close()
 }
 
 // writeActions lists only what is to be carried out.

@@ -72,7 +72,7 @@ CREATE TABLE mismatches (
     suggestion {{text}}
 );
 CREATE INDEX mismatches_by_subject ON mismatches (subject);
-CREATE INDEX mismatches_by_status ON mismatches (status, rail, finding, at_stake_currency, first_seen, at_stake_minor);
+CREATE INDEX mismatches_by_status ON mismatches (status, rail, finding, at_stake_currency, first_seen, at_stake_minor, found_on);
 
 CREATE TABLE actions (
     id {{text}} PRIMARY KEY,
