@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 )
 
@@ -141,15 +142,17 @@ func actionID(o *Order, subject, debit string) string {
 	if o.PaymentID == "" {
 		owner = []string{"", o.ClientID, o.IdemKey}
 	}
-	return stableID("act_", append(owner, o.Rail, subject, string(o.Kind), debit)...)
+	return stableID("act_", subject, append(owner, o.Rail, string(o.Kind), debit)...)
 }
 
-func stableID(prefix string, parts ...string) string {
-	data := make([]byte, 0, 256)
+// stableID starts with the subject's key, which keeps the store's index in order.
+func stableID(prefix, subject string, parts ...string) string {
+	data := appendText(make([]byte, 0, 256), subject)
 	for _, part := range parts {
 		data = appendText(data, part)
 	}
 	sum := sha256.Sum256(data)
+	binary.BigEndian.PutUint32(sum[:], SubjectKey(subject))
 	return prefix + hex.EncodeToString(sum[:12])
 }
 

@@ -118,7 +118,7 @@ func openRail(tx Tx, settings *Settings, rail *Rail, book *Book, waivers []Waive
 		return nil, err
 	}
 	for _, file := range files {
-		r.files[file.Version] = file
+		r.files[file.Version], r.LastVersion = file, max(r.LastVersion, file.Version)
 	}
 	for _, w := range waivers {
 		if r.waived[w.Source] == nil {
@@ -165,6 +165,21 @@ func (r *railState) enrolSources() error {
 	return nil
 }
 
+// startEarlier moves the first date back, which is sound only while no file has been taken in.
+func (r *railState) startEarlier(start Date) error {
+	for _, file := range r.files {
+		if file.State != FileRefused {
+			return UsageError{fmt.Errorf("rail %s starts on %s, and --from cannot move that back; "+
+				"to start over, move the store and the reports away", r.Name, r.book.Start)}
+		}
+	}
+	r.book.Start, r.KeysSince, r.SettingsHash = start, start, ""
+	for i := range r.memory.Sources {
+		r.memory.Sources[i].Since = start
+	}
+	return nil
+}
+
 func (r *railState) numberOf(source *Source) int {
 	return slices.IndexFunc(r.memory.Sources, func(known knownSource) bool { return known.Name == source.Name })
 }
@@ -192,12 +207,17 @@ func (r *railState) save(tx Tx) error {
 	return tx.SaveBook(r.book)
 }
 
-// hash places a subject. It differs from rail to rail.
+// hash places a subject.
 func (r *railState) hash(subject string) uint64 { return subjectHash(r.seed, subject) }
 
+// subjectHash differs from rail to rail in its lower half only.
 func subjectHash(railSeed uint64, subject string) uint64 {
-	return xxh3.HashStringSeed(subject, railSeed)
+	return xxh3.HashString(subject) ^ railSeed>>32
 }
+
+// SubjectKey is a short hash of a subject, the same on every rail. A run decides
+// subjects in this order, so an index on it is only ever appended to.
+func SubjectKey(subject string) uint32 { return uint32(subjectHash(0, subject) >> 32) }
 
 func (r *railState) dateOf(i Instant) Date { return DateOf(i.In(r.zone)) }
 

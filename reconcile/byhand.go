@@ -74,7 +74,7 @@ func (q *Inquiry) Order(m *Mismatch, order HandOrder, actions []*Action) (*Actio
 		return nil, err
 	}
 	o.ExpectedStatus = c.ledgerStatusOf(&o)
-	debit := fmt.Sprintf("by hand #%d", len(c.Actions)+1)
+	debit := fmt.Sprintf("%s by hand #%d", o.Amount, len(c.Actions)+1)
 	a := &Action{Order: d.propose(o, debit).Order, Subject: m.Subject, Debit: debit, Finding: m.Finding, MismatchID: m.ID,
 		State: Held, Note: "ordered by hand; a second person must approve it", NeedsTwo: true, ByHand: true,
 		PaidOn: narrator{c.rail, q.book.keyRail, &c.Case}.paidOn(), ProposedOn: q.AsOf(), MoneyStamp: c.moneyStamp()}

@@ -62,7 +62,7 @@ func (r *railState) findGaps(feed feedOf, asOf Date) (gaps []Gap) {
 	}
 	for _, file := range r.files.inState(feed.source, FileRefused) {
 		if came[file.Date] = true; !waived[file.Date] {
-			add(UnreadableFile, file.Date, file.Path, file.Problem+". Mend the file or its mapping")
+			add(UnreadableFile, file.Date, file.Path, file.Problem)
 		}
 	}
 	last := asOf - Date(feed.LateByDays)

@@ -29,6 +29,8 @@ type Request struct {
 	Rails  []string // empty for all
 	DryRun bool     // do everything but commit
 
+	// BeforeFirstRun, if set, may refuse to start on a store that has no run.
+	BeforeFirstRun func(date Date) error
 	// BeforeDeciding, if set, sees the decisions as the run before left them.
 	BeforeDeciding func(tx Tx, asOf Date) error
 	// BeforeCommit, if set, sees them as this run leaves them, even in a dry run.
@@ -166,13 +168,18 @@ func (r *run) openRails(request Request) error {
 				"put it back, with `until: DATE` on its sources if it has stopped", book.Rail)}
 		}
 	}
+	if len(books) == 0 && request.BeforeFirstRun != nil {
+		if err := request.BeforeFirstRun(request.Date); err != nil {
+			return UsageError{err}
+		}
+	}
 	r.inFlightFrom = r.Settings.inFlightFrom(r.asOf, r.Now())
 	for _, name := range request.Rails {
 		book := cmp.Or(bookOf(books, name), &Book{Rail: name, Start: cmp.Or(request.From, r.asOf)})
-		if request.From != 0 && request.From < book.Start {
-			return UsageError{fmt.Errorf("rail %s starts on %s; --from cannot move that back", name, book.Start)}
-		}
 		state, err := openRail(r.tx, r.Settings, r.Settings.Rail(name), book, r.waivers)
+		if err == nil && request.From != 0 && request.From < book.Start {
+			err = state.startEarlier(request.From)
+		}
 		if err != nil {
 			return err
 		}
@@ -231,7 +238,7 @@ func (r *run) owns(rail string) bool {
 
 func (r *run) gapsOf(rail *railRun) (gaps []Gap) {
 	if rail.live != nil && rail.live.Problem != "" {
-		gaps = append(gaps, Gap{UnreadableFile, DatabaseSource, r.asOf, rail.live.Path, rail.live.Problem + ". Mend it and run again."})
+		gaps = append(gaps, Gap{UnreadableFile, DatabaseSource, r.asOf, rail.live.Path, rail.live.Problem + ", and run again."})
 	}
 	for _, feed := range rail.feeds(&r.Settings.Ledger) {
 		gaps = append(gaps, rail.findGaps(feed, r.asOf)...)

@@ -140,6 +140,7 @@ func (p *lastPass) newRailPass(rail *railState, payments int) *railPass {
 			rail.Agenda[i].Wake = 0
 		}
 	}
+	rail.Day.Aside = sweepTally{}
 	return &railPass{lastPass: p, rail: rail, brake: brakeGauge{Brake: rail.Brake, payments: payments}}
 }
 
@@ -269,6 +270,9 @@ func (p *railPass) decideCase(c *subjectCase, stored []*Mismatch) {
 	o := track(&c.Case, &verdict, stored, narrator{c.rail, p.keyRail, &c.Case})
 	o.reversalsDue = c.Opened <= p.ends[c.rail].reversalsThrough
 	p.brake.count(o.mismatches, p.asOf)
+	if stake := c.facts.stake(); verdict.Waiting != "" && stake.Currency != 0 && !slices.ContainsFunc(o.mismatches, (*Mismatch).Unsettled) {
+		p.rail.Day.Aside.of(stake.Currency).Waiting.add(stake.Minor)
+	}
 	entry := o.plan(&c.Case, &verdict, o.reversalsDue)
 	entry.Hash, entry.Stamp = c.hash, c.stamp
 	p.agenda = append(p.agenda, entry)

@@ -110,7 +110,7 @@ type Mismatch struct {
 }
 
 func mismatchID(rail, subject string, finding Finding, use Date) string {
-	return stableID("mis_", rail, subject, string(finding), use.String())
+	return stableID("mis_", subject, rail, string(finding), use.String())
 }
 
 // Concerns reports whether the action is one of the mismatch's.

@@ -59,6 +59,16 @@ func ParseMinor(text string, decimals int) (int64, error) {
 	return minor, nil
 }
 
+// ParseAmount reads an amount that a person typed: digits, and perhaps a point.
+func ParseAmount(text string) (decimal.Decimal, error) {
+	const longest = 30
+	amount, err := decimal.NewFromString(text[:min(len(text), longest)])
+	if err != nil || len(text) > longest || strings.Trim(text, "0123456789.") != "" {
+		return amount, fmt.Errorf("%s is not an amount such as 2500.00", Quote(text))
+	}
+	return amount, nil
+}
+
 // MoneyOf converts an amount in major units, refusing what would need rounding.
 func MoneyOf(amount decimal.Decimal, currency Currency) (Money, error) {
 	minor, err := ParseMinor(amount.String(), currency.Decimals())

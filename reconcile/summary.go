@@ -146,7 +146,7 @@ func (r *railState) summarise(s *RailSummary) {
 	})
 	for _, t := range r.Day.Tally.Currencies {
 		figure := func(c count) Figure { return Figure{c.Count, Money{c.Minor, t.Currency}.Decimal()} }
-		s.Currencies = append(s.Currencies, CurrencySummary{t.Currency, figure(t.Matched), figure(t.Waiting),
+		s.Currencies = append(s.Currencies, CurrencySummary{t.Currency, figure(t.Matched), figure(t.Waiting.plus(r.Day.Aside.of(t.Currency).Waiting)),
 			figure(t.Opening), figure(t.New), figure(t.Cleared), figure(t.Closing)})
 	}
 }

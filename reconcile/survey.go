@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -68,24 +69,34 @@ func (s *survey) look(rail *railRun, feed feedOf) error {
 		slices.SortStableFunc(matches, func(a, b Match) int { return cmp.Compare(a.Date, b.Date) })
 		s.matches[feed.Feed] = matches
 	}
-	taken, firstSeen := map[string]*File{}, map[string]Date{}
+	taken, refusedOn := map[string]*File{}, map[string]Date{}
 	for _, file := range rail.files.taken(feed.source) {
-		taken[file.Path], firstSeen[file.Path] = file, file.Date
+		taken[file.Path] = file
 	}
 	for _, file := range rail.files.inState(feed.source, FileRefused) {
-		firstSeen[file.Path] = file.Date
+		refusedOn[file.Path] = file.Date
 		delete(rail.files, file.Version) // it is tried again if it is still there
 	}
 	readLater := false
 	for _, match := range s.matches[feed.Feed] {
-		match.Date = cmp.Or(match.Date, firstSeen[match.Path], s.asOf)
 		old := taken[match.Path]
+		if old != nil {
+			match.Date = old.Date
+		}
+		match.Date = cmp.Or(match.Date, refusedOn[match.Path], s.asOf)
 		tooOld := match.Date < feed.since || old != nil && int(s.asOf-old.TakenOn) > s.settings.KeepDays
 		if tooOld || match.Date > s.asOf || feed.Until != 0 && match.Date > feed.Until {
 			continue
 		}
 		stamp, size, _ := arrival.Stamp(Resolve(s.settings.Dir, match.Path)) // reading reports a failure
 		if old != nil && !readLater && s.unchanged(old, stamp) {
+			continue
+		}
+		if old != nil && !feed.Files.Dated() && old.Date < s.asOf && old.Stamp != RereadStamp {
+			// Were it a new day's file under an old name, replacing would erase real debits.
+			file := rail.newFile(feed.source, Match{match.Path, cmp.Or(refusedOn[match.Path], s.asOf)}, s.asOf)
+			file.Problem = fmt.Sprintf("%s has changed since it was taken in on %s. If it corrects that file, run "+
+				"`reconcile files reread --source %s --date %s`; a new file needs a new name", match.Path, old.Date, feed.source, old.Date)
 			continue
 		}
 		// Completed keys are remembered only if they were seen in progress, so
@@ -138,6 +149,7 @@ func (r *railRun) newFile(source string, match Match, asOf Date) *File {
 func (t *target) settle() {
 	if t.file.Problem != "" {
 		t.file.Rows, t.file.Kept, t.file.Ignored = 0, 0, 0
+		t.file.Problem += ". Mend it, or its settings"
 		t.rail.retired[t.file.Version] = true
 		return
 	}

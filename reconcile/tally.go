@@ -44,6 +44,8 @@ type dayTally struct {
 	Date  Date
 	Brake bool
 	Tally sweepTally
+	// Aside counts, as Waiting, the subjects that the last pass found to be only waiting.
+	Aside sweepTally
 }
 
 func (t *sweepTally) of(currency Currency) *currencyTally {

@@ -22,16 +22,18 @@ type deliveries struct {
 // A window closes when every witness has delivered for a date on or after its
 // opening, and at least days of its delivery days later.
 func (c calendar) closedThrough(asOf Date, days int) Date {
-	closed := never
+	closed, byRetired := never, Date(0)
 	for _, witness := range c {
 		if until := witness.feed.Until; until == 0 || until >= asOf {
 			closed = min(closed, witness.closedThrough(asOf, days))
+		} else {
+			byRetired = max(byRetired, c.closedThrough(until, days))
 		}
 	}
-	if closed == never {
-		return 0 // with no witness, nothing is ever known
+	if closed == never { // with no witness left, no more windows close
+		return byRetired
 	}
-	return closed
+	return max(closed, byRetired)
 }
 
 func (d *deliveries) closedThrough(asOf Date, days int) Date {

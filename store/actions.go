@@ -36,6 +36,7 @@ var actions = newTable("actions", func(c *columns, a *reconcile.Action) {
 	text(c, "signed_by", &a.SignedBy)
 	flag(c, "by_hand", &a.ByHand)
 	text(c, "money_stamp", &a.MoneyStamp)
+	subjectKey(c, a.Subject)
 })
 
 // isUnderWay picks the actions whose effect has yet to show.
@@ -78,11 +79,13 @@ func (tx *Tx) EachAction(filter ActionFilter, each func(*reconcile.Action) error
 }
 
 // Actions returns those of the ids that exist.
-func (tx *Tx) Actions(ids []string) ([]*reconcile.Action, error) { return actions.among(tx, "id", ids) }
+func (tx *Tx) Actions(ids []string) ([]*reconcile.Action, error) {
+	return among(tx, actions, "id", ids)
+}
 
 // ActionsOn implements [reconcile.Tx].
 func (tx *Tx) ActionsOn(subjects []string) ([]*reconcile.Action, error) {
-	return actions.among(tx, "subject", subjects)
+	return onSubjects(tx, actions, subjects, func(a *reconcile.Action) string { return a.Subject })
 }
 
 // SaveActions implements [reconcile.Tx]. Each change of state joins the feed.

@@ -27,6 +27,7 @@ var mismatches = newTable("mismatches", func(c *columns, m *reconcile.Mismatch) 
 	text(c, "money_stamp", &m.MoneyStamp)
 	text(c, "detail", &m.Detail)
 	text(c, "suggestion", &m.Suggestion)
+	subjectKey(c, m.Subject)
 })
 
 // actionsInBrief is what a listing of mismatches needs of their actions.
@@ -67,15 +68,15 @@ func (f *MismatchFilter) conditions() *conditions {
 	return w
 }
 
-// EachMismatch visits mismatches by status, rail, finding, currency, age and
-// size, which is the order of an index and so needs no sorting. Each comes with
+// EachMismatch visits mismatches by status, rail, finding, currency and
+// age, which is the order of an index and so needs no sorting. Each comes with
 // its actions, of which only the id, kind, state, amount, date and note are
 // filled in. each must not use tx.
 func (tx *Tx) EachMismatch(filter MismatchFilter, each func(*reconcile.Mismatch, []*reconcile.Action) error) error {
 	w := filter.conditions()
 	sql := "SELECT " + mismatches.list("m.") + ", " + actionsInBrief.list("a.") +
-		" FROM mismatches m LEFT JOIN actions a ON m.action_ids <> '' AND a.subject = m.subject " + w.where() +
-		" ORDER BY m.status, m.rail, m.finding, m.at_stake_currency, m.first_seen, m.at_stake_minor, m.found_on, m.id, a.id"
+		" FROM mismatches m LEFT JOIN actions a ON m.action_ids <> '' AND a.subject_key = m.subject_key " + w.where() +
+		" ORDER BY m.status, m.rail, m.finding, m.at_stake_currency, m.first_seen, m.subject_key, m.at_stake_minor, m.found_on, m.id, a.id"
 	var current *reconcile.Mismatch
 	var its []*reconcile.Action
 	err := tx.query(sql, w.args, func(r row) (err error) {
@@ -107,12 +108,12 @@ func (tx *Tx) EachMismatch(filter MismatchFilter, each func(*reconcile.Mismatch,
 
 // Mismatches returns those of the ids that exist.
 func (tx *Tx) Mismatches(ids []string) ([]*reconcile.Mismatch, error) {
-	return mismatches.among(tx, "id", ids)
+	return among(tx, mismatches, "id", ids)
 }
 
 // MismatchesOn implements [reconcile.Tx].
 func (tx *Tx) MismatchesOn(subjects []string) ([]*reconcile.Mismatch, error) {
-	return mismatches.among(tx, "subject", subjects)
+	return onSubjects(tx, mismatches, subjects, func(m *reconcile.Mismatch) string { return m.Subject })
 }
 
 // EachUnmended implements [reconcile.Tx].

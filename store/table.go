@@ -152,7 +152,7 @@ func (t *table[Row]) all(tx *Tx, rest string, args ...any) (rows []*Row, err err
 }
 
 // among returns the rows that have one of the values in a column.
-func (t *table[Row]) among(tx *Tx, column string, values []string) (rows []*Row, err error) {
+func among[Row any, Value string | int64](tx *Tx, t *table[Row], column string, values []Value) (rows []*Row, err error) {
 	err = inBatches(values, func(list string, args []any) error {
 		batch, err := t.all(tx, "WHERE "+column+" IN "+list, args...)
 		rows = append(rows, batch...)

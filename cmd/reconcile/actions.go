@@ -44,9 +44,8 @@ func (f *actionFilterFlags) given() bool {
 }
 
 func (f *actionFilterFlags) filter(a *app.App, tx *store.Tx) (store.ActionFilter, report.Rows, error) {
-	latest, oldEnough, err := f.resolve(a, tx)
-	return store.ActionFilter{Rails: f.rails, Findings: f.findings, States: f.states, Kinds: f.kinds, ProposedBy: oldEnough},
-		report.Rows{Settings: a.Settings, AsOf: latest}, err
+	rows, oldEnough, err := f.resolve(a, tx)
+	return store.ActionFilter{Rails: f.rails, Findings: f.findings, States: f.states, Kinds: f.kinds, ProposedBy: oldEnough}, rows, err
 }
 
 // changeRow is an action with the state that it moved to.

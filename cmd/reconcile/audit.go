@@ -47,7 +47,7 @@ func (c *cli) newAuditVerifyCommand() *cobra.Command {
 		case verifier.Count == 0:
 			fmt.Fprintln(cmd.OutOrStdout(), "The audit trail is empty.")
 		default:
-			fmt.Fprintf(cmd.OutOrStdout(), "All %d entries hold. Keep the last hash somewhere safe, for --anchor:\n%s\n", verifier.Count, verifier.Head)
+			fmt.Fprintf(cmd.OutOrStdout(), "The trail holds through entry %d. Keep the last hash somewhere safe, for --anchor:\n%s\n", verifier.Count, verifier.Head)
 		}
 		return err
 	}

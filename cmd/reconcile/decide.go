@@ -34,7 +34,7 @@ those that are ` + string(verb.Applies()[0]) + `, unless --state says otherwise.
 the total first, and asks.`}
 	d := &decision{verb: verb, filters: addActionFilterFlags(cmd, verb.Applies()), person: addPersonFlags(cmd)}
 	cmd.Flags().StringVar(&d.file, "file", "", "a report, of which only the action_id column is read")
-	cmd.Flags().BoolVar(&d.yes, "yes", false, "do not ask before deciding by a filter")
+	cmd.Flags().BoolVar(&d.yes, "yes", false, "do not ask first")
 	cmd.RunE = c.withApp(func(cmd *cobra.Command, ids []string, a *app.App) error {
 		switch bulk := d.file != "" || d.filters.given(); {
 		case bulk == (len(ids) > 0):
@@ -90,7 +90,8 @@ func (d *decision) decideInBulk(cmd *cobra.Command, a *app.App) error {
 	if d.verb == desk.TickOff {
 		question = "This would tick off " + console.DescribeActions(picked) + "."
 	}
-	if d.file == "" && !d.yes && !console.Confirm(cmd.InOrStdin(), cmd.OutOrStdout(), question) {
+	// A script's file names its actions; a person's may be a whole report by mistake.
+	if (d.file == "" || console.IsTerminal(cmd.InOrStdin())) && !d.yes && !console.Confirm(cmd.InOrStdin(), cmd.OutOrStdout(), question) {
 		return usageErrorf("nothing was changed; add --yes to go ahead")
 	}
 	return d.decide(cmd, a, ids, shown)
@@ -109,7 +110,7 @@ func (d *decision) decide(cmd *cobra.Command, a *app.App, ids []string, shown ma
 		for _, id := range ids {
 			at, found := slices.BinarySearchFunc(actions, id, func(a *reconcile.Action, id string) int { return cmp.Compare(a.ID, id) })
 			if !found {
-				return usageErrorf("there is no action %s", reconcile.Quote(id))
+				return usageErrorf("there is no action %s; `reconcile explain` shows the actions of a reference or a mismatch", reconcile.Quote(id))
 			}
 			if was, bulk := shown[id]; bulk && (was.Order != actions[at].Order || was.State != actions[at].State) {
 				return fmt.Errorf("%s changed in the meantime, so nothing was decided; look again", id)
@@ -123,7 +124,7 @@ func (d *decision) decide(cmd *cobra.Command, a *app.App, ids []string, shown ma
 	if err != nil {
 		return err
 	}
-	return d.print(cmd.OutOrStdout(), outcome)
+	return errors.Join(d.print(cmd.OutOrStdout(), outcome), a.Withdraw(cmd.Context(), outcome.Decided))
 }
 
 func (d *decision) print(out io.Writer, outcome desk.Outcome) error {

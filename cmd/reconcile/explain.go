@@ -23,7 +23,7 @@ func (c *cli) newExplainCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case len(explanation.Rails)+len(explanation.Mismatches)+len(explanation.Actions) == 0:
-			return fmt.Errorf("nothing is known of %s; references are compared exactly", reconcile.Quote(args[0]))
+			return fmt.Errorf("nothing is known of %s; give a reference exactly as the ledger has it, or the id of a mismatch or an action", reconcile.Quote(args[0]))
 		case *asJSON:
 			encoder := json.NewEncoder(cmd.OutOrStdout())
 			encoder.SetIndent("", "  ")

@@ -14,6 +14,7 @@ import (
 	"reconcile/internal/app"
 	"reconcile/internal/desk"
 	"reconcile/internal/listing"
+	"reconcile/internal/report"
 	"reconcile/reconcile"
 	"reconcile/store"
 )
@@ -98,17 +99,17 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 	return f
 }
 
-// resolve checks the rails, and returns the latest date and the last that is old enough.
-func (f *filterFlags) resolve(a *app.App, tx *store.Tx) (latest, oldEnough reconcile.Date, err error) {
+// resolve checks the rails, and returns the last date that is old enough.
+func (f *filterFlags) resolve(a *app.App, tx *store.Tx) (rows report.Rows, oldEnough reconcile.Date, err error) {
 	for _, name := range f.rails {
 		if a.Settings.Rail(name) == nil {
-			return 0, 0, usageErrorf("--rail: %s is not a rail in the config", reconcile.Quote(name))
+			return rows, 0, usageErrorf("--rail: %s is not a rail in the config", reconcile.Quote(name))
 		}
 	}
-	if latest, err = tx.LatestDate(); f.minAge > 0 {
-		oldEnough = max(latest-reconcile.Date(f.minAge), 1)
+	if rows, err = report.CurrentRows(tx, a.Settings); f.minAge > 0 {
+		oldEnough = max(rows.AsOf-reconcile.Date(f.minAge), 1)
 	}
-	return latest, oldEnough, err
+	return rows, oldEnough, err
 }
 
 func addPersonFlags(cmd *cobra.Command) *desk.Person {

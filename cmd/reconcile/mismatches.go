@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 
-	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
 	"reconcile/internal/app"
@@ -24,11 +23,10 @@ func (c *cli) newMismatchesListCommand() *cobra.Command {
 		}
 		const columns = "mismatch_id finding rail reference at_stake currency age_days action_state"
 		return list(cmd, a, style, columns, func(tx *store.Tx, add func(report.MismatchRow) error) error {
-			latest, oldEnough, err := filters.resolve(a, tx)
+			rows, oldEnough, err := filters.resolve(a, tx)
 			if err != nil {
 				return err
 			}
-			rows := report.Rows{Settings: a.Settings, AsOf: latest}
 			filter := store.MismatchFilter{Rails: filters.rails, Findings: filters.findings, Statuses: statuses, SeenBy: oldEnough}
 			return tx.EachMismatch(filter, func(m *reconcile.Mismatch, actions []*reconcile.Action) error { return add(rows.Mismatch(m, actions)) })
 		})
@@ -54,7 +52,7 @@ func (f *resolveFlags) resolution(mismatches int) (desk.Resolution, error) {
 	}
 	how.Order = &reconcile.HandOrder{Kind: f.kinds[0], PaymentID: f.payment}
 	if f.amount != "" {
-		amount, err := decimal.NewFromString(f.amount)
+		amount, err := reconcile.ParseAmount(f.amount)
 		if err != nil || how.Order.Kind != reconcile.Reverse {
 			return how, usageErrorf("--amount takes a plain number, such as 120.50, and goes with --action reverse")
 		}

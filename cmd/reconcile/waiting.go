@@ -31,7 +31,7 @@ func (c *cli) newWaitingCommand() *cobra.Command {
 	filters, style := addFilterFlags(cmd), addStyleFlags(cmd)
 	cmd.RunE = c.withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
 		each := func(tx *store.Tx, visit func(*reconcile.Unsettled, reconcile.Date) error) error {
-			latest, oldEnough, err := filters.resolve(a, tx)
+			rows, oldEnough, err := filters.resolve(a, tx)
 			if err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ func (c *cli) newWaitingCommand() *cobra.Command {
 					len(filters.findings) > 0 && !slices.Contains(filters.findings, reconcile.Finding(u.Why)) {
 					return nil
 				}
-				return visit(u, latest)
+				return visit(u, rows.AsOf)
 			})
 		}
 		if style.style() == listing.Table {

@@ -5,6 +5,9 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	"reconcile/internal/config"
@@ -67,6 +70,9 @@ type Night struct {
 func (a *App) Reconcile(ctx context.Context, request reconcile.Request, progress *reconcile.Progress) (*Night, error) {
 	night := &Night{DryRun: request.DryRun}
 	job := &reconcile.Job{Settings: a.Settings, Store: a.Store, Version: a.Version, Now: a.Now, Progress: progress}
+	if request.From == 0 {
+		request.BeforeFirstRun = a.refuseLostStore
+	}
 	if request.DryRun {
 		job.Store, request.BeforeCommit = a.Store.ForDryRun(), func(tx reconcile.Tx, summary *reconcile.Summary) (err error) {
 			night.Preview, err = a.preview(tx.(*store.Tx), summary.Date)
@@ -90,6 +96,31 @@ func (a *App) Reconcile(ctx context.Context, request reconcile.Request, progress
 	sent, sendErr := a.sendAfterRun(ctx, request.Rails)
 	night.Afterwards = []string{mended.String(), sent}
 	return night, errors.Join(mendErr, sendErr)
+}
+
+// Withdraw writes the latest reports again if they list as ready an action that
+// a person has since rejected or ticked off, so that nobody carries it out.
+func (a *App) Withdraw(ctx context.Context, decided []*reconcile.Action) error {
+	return a.Store.Change(ctx, func(tx *store.Tx) error {
+		runs, err := tx.Runs(1)
+		if len(runs) == 0 || !slices.ContainsFunc(decided, func(action *reconcile.Action) bool { return action.ReleasedOn == runs[0].Date }) {
+			return err
+		}
+		return report.Write(tx, a.Settings, a.Reports, runs[0])
+	})
+}
+
+// refuseLostStore keeps an unmounted volume or a wrong URL from passing for a
+// fresh start, which would forget every action that is still owed.
+func (a *App) refuseLostStore(date reconcile.Date) error {
+	folders, _ := os.ReadDir(a.Reports) // with no folder there are no reports
+	for _, folder := range folders {
+		if reported, err := reconcile.ParseDate(folder.Name()); err == nil && reported < date {
+			return fmt.Errorf("the store is empty, but %s holds an earlier run's reports: "+
+				"restore the store, or give --from to start afresh", report.Dir(a.Reports, reported))
+		}
+	}
+	return nil
 }
 
 // reportEarlierDate writes the reports of a run that was killed after its

@@ -32,11 +32,14 @@ func (a *App) Explain(ctx context.Context, name string) (*Explanation, error) {
 		if err != nil {
 			return err
 		}
-		e.AsOf = inquiry.AsOf()
 		if e.Rails, err = inquiry.Stories(subject); err != nil {
 			return err
 		}
-		return e.addDecisions(tx, report.Rows{Settings: a.Settings, AsOf: e.AsOf}, subject)
+		rows, err := report.CurrentRows(tx, a.Settings)
+		if e.AsOf = rows.AsOf; err != nil {
+			return err
+		}
+		return e.addDecisions(tx, rows, subject)
 	})
 }
 

@@ -2,23 +2,17 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
-	"strconv"
 	"strings"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 
 	"reconcile/reconcile"
 	"reconcile/store"
@@ -76,63 +70,6 @@ func Load(path string) (*Config, error) {
 	return c, nil
 }
 
-var (
-	unknownField = regexp.MustCompile(`field (\S+) not found in type \S+`)
-	wrongType    = regexp.MustCompile("cannot unmarshal !!(\\w+)(?: `.*`)? into \\S+") // the value may be a secret
-)
-
-func decode(data []byte, file *File) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	err := decoder.Decode(file)
-	if problems, ok := errors.AsType[*yaml.TypeError](err); ok {
-		text := unknownField.ReplaceAllString(strings.Join(problems.Errors, "; "), "unknown setting $1")
-		return errors.New(wrongType.ReplaceAllString(text, "this setting cannot be a $1"))
-	}
-	if errors.Is(err, io.EOF) {
-		return errors.New("it is empty")
-	}
-	return err
-}
-
-var variable = regexp.MustCompile(`\$\{(\w+)\}`)
-
-// expand replaces ${VARIABLES} in every text setting. It comes after parsing,
-// so that no value can change the file's structure.
-func expand(value reflect.Value) (err error) {
-	switch value.Kind() {
-	case reflect.String:
-		value.SetString(variable.ReplaceAllStringFunc(value.String(), func(use string) string {
-			text := os.Getenv(use[2 : len(use)-1])
-			if text == "" {
-				err = fmt.Errorf("%s is not set in the environment", use)
-			}
-			return text
-		}))
-	case reflect.Pointer:
-		return expand(value.Elem())
-	case reflect.Struct:
-		for i := range value.NumField() {
-			if value.Type().Field(i).IsExported() {
-				err = cmp.Or(err, expand(value.Field(i)))
-			}
-		}
-	case reflect.Slice:
-		for i := range value.Len() {
-			err = cmp.Or(err, expand(value.Index(i)))
-		}
-	case reflect.Map:
-		for _, key := range value.MapKeys() {
-			element := reflect.New(value.Type().Elem()).Elem()
-			element.Set(value.MapIndex(key))
-			err = cmp.Or(err, expand(element))
-			value.SetMapIndex(key, element)
-		}
-	default:
-	}
-	return err
-}
-
 func (c *Config) resolve(dir, hash string) error {
 	if c.Timezone == "" || c.Timezone == "Local" {
 		return errors.New("timezone is required: it says where a business date begins and ends, as in Asia/Kolkata")
@@ -142,8 +79,8 @@ func (c *Config) resolve(dir, hash string) error {
 		return fmt.Errorf("timezone: %q is not a zone name such as Asia/Kolkata", c.Timezone)
 	}
 	if c.Store = cmp.Or(c.Store, "reconcile.db"); !store.IsPostgres(c.Store) {
-		if strings.Contains(c.Store, "://") || strings.Contains(c.Store, "=") {
-			return errors.New("store: give a file's path, or a URL that starts with postgres://")
+		if strings.ContainsAny(c.Store, ":=$") || c.Store[0] == '~' { // a slip must not become a new, empty store
+			return errors.New("store: give a file's path with no ~, a URL that starts with postgres://, or ${VARIABLE}")
 		}
 		c.Store = reconcile.Resolve(dir, c.Store)
 	}
@@ -162,25 +99,4 @@ func (c *Config) resolve(dir, hash string) error {
 		return err
 	}
 	return c.Unattended.resolve(dir, zone)
-}
-
-// Count is a whole number that is not negative. YAML's own would take 1.5 for 1.
-type Count int
-
-// UnmarshalYAML implements [yaml.Unmarshaler].
-func (c *Count) UnmarshalYAML(node *yaml.Node) error {
-	const largest = 1_000_000_000
-	value, err := strconv.Atoi(node.Value)
-	if err != nil || value < 0 || value > largest {
-		return fmt.Errorf("line %d: %s is not a whole number of zero or more", node.Line, reconcile.Quote(node.Value))
-	}
-	*c = Count(value)
-	return nil
-}
-
-func (c *Count) or(otherwise int) int {
-	if c == nil {
-		return otherwise
-	}
-	return int(*c)
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"reconcile/reconcile"
 )
 
@@ -46,9 +44,12 @@ func (a Amounts) resolve() (map[reconcile.Currency]int64, error) {
 		if err != nil {
 			return nil, err
 		}
-		amount, err := decimal.NewFromString(text)
-		if err != nil || amount.IsNegative() {
-			return nil, fmt.Errorf("%s is not an amount such as 2500.00", reconcile.Quote(text))
+		if _, twice := minor[currency]; twice {
+			return nil, fmt.Errorf("%s is given twice", currency)
+		}
+		amount, err := reconcile.ParseAmount(text)
+		if err != nil {
+			return nil, err
 		}
 		money, err := reconcile.MoneyOf(amount, currency)
 		if err != nil {
@@ -94,8 +95,17 @@ func (r *Rail) resolve(name string, zone *time.Location) (rail *reconcile.Rail, 
 		Brake: reconcile.Brake{Mismatches: r.Brake.Mismatches.or(brake.Mismatches), Percent: r.Brake.Percent.or(brake.Percent),
 			Missing: r.Brake.Missing.or(brake.Missing), MissingPercent: r.Brake.MissingPercent.or(brake.MissingPercent)},
 		Deadline: reconcile.Deadline{Days: int(r.RefundDeadlineDays)}}
-	if max(days, rail.ReverseAfterDays, rail.Deadline.Days) > maxWindowDays {
-		return nil, fmt.Errorf("settles_within_days, reverse_after_days and refund_deadline_days may be at most %d", maxWindowDays)
+	for _, setting := range []struct {
+		name         string
+		value, limit int
+	}{
+		{"settles_within_days", days, maxWindowDays}, {"reverse_after_days", rail.ReverseAfterDays, maxWindowDays},
+		{"refund_deadline_days", rail.Deadline.Days, maxWindowDays},
+		{"brake.percent", rail.Brake.Percent, 100}, {"brake.missing_percent", rail.Brake.MissingPercent, 100},
+	} {
+		if setting.value > setting.limit {
+			return nil, fmt.Errorf("%s may be at most %d", setting.name, setting.limit)
+		}
 	}
 	if rail.ApproveAbove, err = r.ApproveAbove.resolve(); err != nil {
 		return nil, fmt.Errorf("approve_above: %w", err)
@@ -113,6 +123,11 @@ func (r *Rail) resolve(name string, zone *time.Location) (rail *reconcile.Rail, 
 		source, err := r.Sources[name].resolve(name, zone)
 		if err != nil {
 			return nil, fmt.Errorf("sources.%s: %w", name, err)
+		}
+		for _, other := range rail.Sources {
+			if theirs := r.Sources[other.Name]; theirs.Files == r.Sources[name].Files && theirs.Account == r.Sources[name].Account {
+				return nil, fmt.Errorf("sources.%s: files: %s has the same, and a file cannot be its own second witness", name, other.Name)
+			}
 		}
 		rail.Sources = append(rail.Sources, source)
 	}

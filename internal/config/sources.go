@@ -41,7 +41,7 @@ func (d *Days) UnmarshalYAML(node *yaml.Node) error {
 var weekdays = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 
 func (d Days) resolve(feed *reconcile.Feed) error {
-	if feed.AnyDay = slices.Equal(d, Days{"any"}); feed.AnyDay || len(d) == 0 {
+	if feed.AnyDay = slices.EqualFunc(d, Days{"any"}, strings.EqualFold); feed.AnyDay || len(d) == 0 {
 		return nil
 	}
 	feed.Off = [7]bool{true, true, true, true, true, true, true}
@@ -80,6 +80,8 @@ func (s *Source) resolve(name string, zone *time.Location) (source *reconcile.So
 		return nil, errors.New("files: the name needs {date}, unless the source has `days: any`")
 	case s.MaxQuietDays != nil && !source.AnyDay:
 		return nil, errors.New("max_quiet_days needs `days: any`")
+	case source.MaxQuietDays == 0:
+		return nil, errors.New("max_quiet_days must be at least 1")
 	case s.LateByDays > maxWindowDays:
 		return nil, fmt.Errorf("late_by_days may be at most %d", maxWindowDays)
 	}

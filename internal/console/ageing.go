@@ -72,7 +72,7 @@ func (a *Ageing) Print(out io.Writer) error {
 		total.Add(figure, g.currency)
 		row(g.rail, g.why, figures.AgeBands[g.band].Name, figures.Count(group.Count), group.Money())
 	}
-	row("\nAs of " + a.asOf.String() + ": " + total.Of("references") + ". The oldest, of all that --csv lists:\n")
+	row("\nAs of " + a.asOf.String() + ": " + total.OfPlural("reference", "references") + ". The oldest, of all that --csv lists:\n")
 	row("RAIL", "REFERENCE", "SINCE", "AMOUNT", "WHY")
 	for _, u := range a.oldest {
 		row(u.Rail, listing.Printable(u.Reference), u.Since.String(), u.Amount.String(), u.Why)

@@ -15,8 +15,8 @@ import (
 	"reconcile/reconcile"
 )
 
-// isTerminal takes a reader or a writer.
-func isTerminal[Stream any](stream Stream) bool {
+// IsTerminal takes a reader or a writer.
+func IsTerminal[Stream any](stream Stream) bool {
 	file, ok := any(stream).(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
@@ -24,7 +24,7 @@ func isTerminal[Stream any](stream Stream) bool {
 // ShowProgress keeps one line up to date until stop is called, if out is a terminal.
 func ShowProgress(out io.Writer) (progress *reconcile.Progress, stop func()) {
 	progress = &reconcile.Progress{}
-	if !isTerminal(out) {
+	if !IsTerminal(out) {
 		return progress, func() {}
 	}
 	const clearLine = "\r\x1b[K"
@@ -59,7 +59,7 @@ func stage(p *reconcile.Progress) string {
 // Confirm says what would happen and asks. Without a terminal the answer is no.
 func Confirm(in io.Reader, out io.Writer, what string) bool {
 	fmt.Fprintln(out, what)
-	if !isTerminal(in) {
+	if !IsTerminal(in) {
 		return false
 	}
 	fmt.Fprint(out, "Go ahead? [y/N] ")

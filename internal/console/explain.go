@@ -32,7 +32,9 @@ func PrintExplanation(out io.Writer, e *app.Explanation) {
 		section(out, "Proposed", a.ProposedOn)
 		section(out, "Released", a.ReleasedOn)
 		section(out, "Due", a.DueDate)
-		section(out, "Penalty", a.Penalty)
+		if strings.Trim(a.Penalty, "0.") != "" {
+			section(out, "Penalty", a.Penalty+" "+a.Currency)
+		}
 		section(out, "Note", a.Note)
 	}
 	if len(e.Trail) > 0 {

@@ -46,9 +46,9 @@ func PrintNight(out io.Writer, night *app.Night) {
 		}
 	}
 	section(out, "Came in", cameIn(s))
-	section(out, "Matched", matched.Of("references"))
+	section(out, "Matched", matched.OfPlural("reference", "references"))
 	if waiting.Count > 0 {
-		section(out, "Waiting", waiting.Of("references")+", still within their window")
+		section(out, "Waiting", waiting.OfPlural("reference", "references")+", within the window")
 	}
 	printDecisions(out, s)
 	section(out, "Done", night.Afterwards...)
@@ -135,7 +135,7 @@ func printDecisions(out io.Writer, s *reconcile.Summary) {
 		}
 	}
 	if total.Count > 0 {
-		section(out, "At stake", total.Of("mismatches"))
+		section(out, "At stake", total.OfPlural("mismatch", "mismatches"))
 	}
 	section(out, "Ready", ready.List()...)
 	section(out, "Scheduled", scheduled.List()...)

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -18,8 +19,28 @@ func (d *Desk) Waive(waiver reconcile.Waiver) error {
 	if err != nil || slices.Contains(waivers, waiver) {
 		return err
 	}
+	if err := d.checkOwed(waiver); err != nil {
+		return err
+	}
 	d.record("waive", waiver.Source, "", "nothing to deliver on "+waiver.Date.String())
 	return d.tx.Waive(waiver)
+}
+
+// checkOwed refuses a waiver that can only be a slip, since none can be taken back.
+func (d *Desk) checkOwed(waiver reconcile.Waiver) error {
+	books, booksErr := d.tx.Books()
+	files, filesErr := d.tx.AllFiles()
+	summary, err := d.tx.LastSummary()
+	switch err = cmp.Or(booksErr, filesErr, err); {
+	case err != nil || summary == nil:
+		return err
+	case slices.ContainsFunc(summary.Gaps, func(g reconcile.Gap) bool { return g.Source == waiver.Source && g.Date == waiver.Date }):
+	case !slices.ContainsFunc(books, func(b *reconcile.Book) bool { return b.Start <= waiver.Date }):
+		return fmt.Errorf("%s is before the first reconciled date, so no file is expected", waiver.Date)
+	case slices.ContainsFunc(files, func(f *reconcile.File) bool { return f.Source == waiver.Source && f.Date == waiver.Date }):
+		return fmt.Errorf("%s has delivered for %s, and there is no gap to waive", waiver.Source, waiver.Date)
+	}
+	return nil
 }
 
 // Reread has the next run read a source's files again, from one date through

@@ -44,8 +44,11 @@ func (t *Total) Money() string {
 }
 
 // Of writes the total with a name, as in "2 reverse (70.00 INR)".
-func (t *Total) Of(name string) string {
-	text := Count(t.Count) + " " + name
+func (t *Total) Of(name string) string { return t.OfPlural(name, name) }
+
+// OfPlural is Of for a noun that has a plural.
+func (t *Total) OfPlural(one, many string) string {
+	text := Plural(t.Count, one, many)
 	if len(t.Amounts) > 0 {
 		text += " (" + t.Money() + ")"
 	}

@@ -19,18 +19,21 @@ import (
 
 var (
 	actionID = regexp.MustCompile(`^act_[0-9a-f]{24}$`)
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	idHeader = regexp.MustCompile(`(?i)(^|[,;\t])[ "]*action[_ -]?id[ "]*([,;\t]|\r?\n?$)`)
 )
 
 // ActionIDs reads the action_id column of a report, as a spreadsheet may have
 // saved it again. Nothing else in the file counts, so editing it changes no action.
 func ActionIDs(path string) ([]string, error) {
-	file, err := os.Open(path)
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	ids, row, err := readIDs(bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))))
+	ids, row, err := readIDs(bufio.NewReader(strings.NewReader(lineEnds.Replace(string(data)))))
 	if err != nil {
 		return nil, &reconcile.InputError{File: path, Row: row, Column: "action_id", Cause: err}
 	}

@@ -43,12 +43,15 @@ func Ensure(tx *store.Tx, settings *reconcile.Settings, root string) error {
 	if len(runs) == 0 {
 		return err
 	}
-	run := runs[0]
-	dir := Dir(root, run.Date)
-	if run.Reported && allExist(dir) {
+	if runs[0].Reported && allExist(Dir(root, runs[0].Date)) {
 		return nil
 	}
-	if err := write(dir, Day{tx, settings, &run.Summary}); err != nil {
+	return Write(tx, settings, root, runs[0])
+}
+
+// Write writes the reports of a run, which must be the last.
+func Write(tx *store.Tx, settings *reconcile.Settings, root string, run *store.Run) error {
+	if err := write(Dir(root, run.Date), Day{tx, settings, &run.Summary}); err != nil {
 		return fmt.Errorf("%s is reconciled and stored, but its reports are not written; mend this and run again: %w", run.Date, err)
 	}
 	return tx.MarkReported(run)
@@ -83,7 +86,7 @@ func writeMismatches(w io.Writer, day Day) error {
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}
-	rows, out := Rows{day.Settings, day.Summary.Date}, listing.New[MismatchRow](w, listing.CSV)
+	rows, out := Rows{Settings: day.Settings, AsOf: day.Summary.Date}, listing.New[MismatchRow](w, listing.CSV)
 	for _, filter := range []store.MismatchFilter{
 		{Statuses: []reconcile.MismatchStatus{reconcile.Open, reconcile.Due}},
 		{Statuses: []reconcile.MismatchStatus{reconcile.Acting, reconcile.Dismissed}, FoundOn: rows.AsOf},
@@ -103,7 +106,7 @@ func writeActions(w io.Writer, day Day) error {
 	if _, err := io.WriteString(w, byteOrderMark); err != nil {
 		return err
 	}
-	rows, out := Rows{day.Settings, day.Summary.Date}, listing.New[ActionRow](w, listing.CSV)
+	rows, out := Rows{Settings: day.Settings, AsOf: day.Summary.Date}, listing.New[ActionRow](w, listing.CSV)
 	filter := store.ActionFilter{States: []reconcile.ActionState{reconcile.Ready}, ReleasedOn: rows.AsOf}
 	return out.CloseAfter(day.Tx.EachAction(filter, func(a *reconcile.Action) error { return out.Add(rows.Action(a)) }))
 }

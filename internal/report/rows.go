@@ -2,10 +2,12 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"reconcile/reconcile"
+	"reconcile/store"
 )
 
 // ActionRow is a row of actions.csv, and of `actions list`.
@@ -28,6 +30,7 @@ type ActionRow struct {
 	ReleasedOn     string `csv:"released_on" json:"released_on"`
 	DueDate        string `csv:"due_date" json:"due_date"`
 	Penalty        string `csv:"penalty" json:"penalty"`
+	Paused         string `csv:"paused" json:"paused"`
 	Note           string `csv:"note" json:"note"`
 }
 
@@ -58,6 +61,19 @@ type MismatchRow struct {
 type Rows struct {
 	Settings *reconcile.Settings
 	AsOf     reconcile.Date
+	stopped  []string // rails
+}
+
+// CurrentRows makes rows as of the latest date, marking the actions of stopped rails as paused.
+func CurrentRows(tx *store.Tx, settings *reconcile.Settings) (Rows, error) {
+	rows := Rows{Settings: settings}
+	books, err := tx.Books()
+	for _, book := range books {
+		if rows.AsOf = max(rows.AsOf, book.Date); book.Stopped {
+			rows.stopped = append(rows.stopped, book.Rail)
+		}
+	}
+	return rows, err
 }
 
 func (r Rows) exposure(rail string, a *reconcile.Action) (reconcile.Date, reconcile.Money) {
@@ -78,8 +94,8 @@ func (r Rows) Action(a *reconcile.Action) ActionRow {
 	if a.SignedBy != "" && a.State.Proposed() {
 		row.Note = strings.TrimPrefix(row.Note+"; signed by "+a.SignedBy, "; ")
 	}
-	if a.Paused {
-		row.Note = strings.TrimPrefix(row.Note+"; paused until the evidence settles", "; ")
+	if a.Paused && a.State != reconcile.Done && a.State != reconcile.Settled || a.State == reconcile.Ready && slices.Contains(r.stopped, a.Rail) {
+		row.Paused, row.Note = "yes", strings.TrimPrefix(row.Note+"; paused until the evidence is whole", "; ")
 	}
 	return row
 }

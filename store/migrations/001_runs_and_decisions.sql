@@ -1,4 +1,5 @@
 -- Dates are text, YYYY-MM-DD. Money is a count of minor units beside its currency.
+-- A subject is a reference, or what stands in for one; subject_key is its hash.
 
 -- A run takes a number here when it starts, to name its blocks.
 CREATE TABLE run_ids (
@@ -69,10 +70,11 @@ CREATE TABLE mismatches (
     action_ids {{text}},
     money_stamp {{text}},
     detail {{text}},
-    suggestion {{text}}
+    suggestion {{text}},
+    subject_key {{int}}
 );
-CREATE INDEX mismatches_by_subject ON mismatches (subject);
-CREATE INDEX mismatches_by_status ON mismatches (status, rail, finding, at_stake_currency, first_seen, at_stake_minor, found_on);
+CREATE INDEX mismatches_by_subject ON mismatches (subject_key);
+CREATE INDEX mismatches_by_status ON mismatches (status, rail, finding, at_stake_currency, first_seen, subject_key, at_stake_minor, found_on);
 
 CREATE TABLE actions (
     id {{text}} PRIMARY KEY,
@@ -104,10 +106,11 @@ CREATE TABLE actions (
     needs_two {{int}},
     signed_by {{text}},
     by_hand {{int}},
-    money_stamp {{text}}
+    money_stamp {{text}},
+    subject_key {{int}}
 );
-CREATE INDEX actions_by_subject ON actions (subject);
-CREATE INDEX actions_by_state ON actions (state, confirmed, rail, kind, amount_currency, released_on, amount_minor);
+CREATE INDEX actions_by_subject ON actions (subject_key);
+CREATE INDEX actions_by_state ON actions (state, confirmed, rail, kind, amount_currency, released_on, subject_key, amount_minor);
 
 CREATE TABLE action_changes (
     seq {{serial}},
