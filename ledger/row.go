@@ -35,6 +35,9 @@ func (r *row) payment(p *reconcile.Payment) error {
 		Rail:      r.identifier(railField),
 		CreatedAt: r.instant(createdAtField),
 	}
+	if reconcile.HoldsCard(p.Reference) {
+		p.Reference = ""
+	}
 	if p.ID == "" {
 		r.refuse(paymentIDField, errEmpty)
 	}

@@ -186,8 +186,28 @@ func (e *Evidence) countNamed(sightings []LineFact) {
 	}
 	if conflict != nil {
 		e.Conflict = [2]*LineFact{line.LineFact, conflict}
+	} else if len(sightings) > 1 {
+		e.doubtBookings(sightings)
 	}
 	e.lines = append(e.lines, line)
+}
+
+// doubtBookings makes a conflict of an id that the bank gives as two bookings.
+// A statement lists all of a day's bookings, so it outranks the advices.
+func (e *Evidence) doubtBookings(sightings []LineFact) {
+	var first, other *LineFact
+	for i := range sightings {
+		switch next := &sightings[i]; {
+		case next.Booking == 0:
+		case first == nil || next.Booking.final() && !first.Booking.final():
+			first, other = next, nil
+		case next.Booking.final() == first.Booking.final() && next.Booking != first.Booking:
+			other = next
+		}
+	}
+	if other != nil {
+		e.Conflict = [2]*LineFact{first, other}
+	}
 }
 
 // countNameless counts equal rows: separate lines within a file, repeats across files.

@@ -93,6 +93,22 @@ const (
 
 func (d Direction) String() string { return [...]string{"in", "out"}[d] }
 
+// Booking is how a bank tells a line from others that are alike in all that its
+// id is made of. Banks renumber, so it is never grounds for counting a line
+// twice, only for asking a person. It is zero where there is no such mark.
+type Booking uint32
+
+// BookingOf makes a Booking of a hash. A final statement's outranks an advice's.
+func BookingOf(hash uint64, final bool) Booking {
+	booking := Booking(hash)&^1 | 2
+	if final {
+		booking |= 1
+	}
+	return booking
+}
+
+func (b Booking) final() bool { return b&1 != 0 }
+
 // Line is one movement in a bank's, network's or provider's file.
 type Line struct {
 	// ID names the movement within its source and reference, however many files
@@ -102,6 +118,7 @@ type Line struct {
 	Type      LineType
 	Status    LineStatus
 	Direction Direction
+	Booking   Booking
 	Amount    Money // gross, not negative
 	Fee       int64 // minor units of Amount's currency that the provider kept; negative if given back
 

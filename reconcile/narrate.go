@@ -88,6 +88,9 @@ func (n narrator) happened(v *Verdict, found *Found) string {
 		return strings.Join(sentences, " ")
 	case found.Finding == UnreferencedLine:
 		return fmt.Sprintf("%s shows %s with no reference.", n.rail.memory.Sources[n.lines[0].Source].Name, n.line(n.lines[0].LineFact))
+	case found.Finding == ConflictingLine && n.Conflict[0].Status == n.Conflict[1].Status && sameMovement(n.Conflict[0], n.Conflict[1]):
+		return fmt.Sprintf("%s and %s are alike and were counted once, but the bank marks them as two bookings, so the shopper may have been charged twice. "+
+			"One statement for the whole day would tell.", n.line(n.Conflict[0]), n.line(n.Conflict[1]))
 	case found.Finding == ConflictingLine:
 		return fmt.Sprintf("Line %s is told as %s and as %s.", n.Conflict[0].ID, n.line(n.Conflict[0]), n.line(n.Conflict[1]))
 	case found.Finding == DuplicatePayment:

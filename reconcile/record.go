@@ -56,6 +56,7 @@ const (
 	movedFlag
 	hasTimeFlag
 	hasBatchFlag
+	hasBookingFlag
 )
 
 func appendCommon(data []byte, flags, state byte, origin Origin, row int, amount Money) []byte {
@@ -90,10 +91,16 @@ func appendLine(data []byte, l *Line, origin Origin, source uint8, withBatch boo
 	if withBatch {
 		flags |= hasBatchFlag
 	}
+	if l.Booking != 0 {
+		flags |= hasBookingFlag
+	}
 	data = appendCommon(data, flags, byte(l.Type)<<2|byte(l.Status), origin, l.Row, l.Amount)
 	data = appendText(append(data, source), l.ID)
 	if l.ID == "" {
 		data = binary.AppendUvarint(data, uint64(l.OccurredAt))
+	}
+	if l.Booking != 0 {
+		data = binary.AppendUvarint(data, uint64(l.Booking))
 	}
 	if withBatch {
 		data = binary.AppendUvarint(data, uint64(l.Net.Minor))
@@ -159,6 +166,9 @@ func (f *facts) decode(data string) error {
 		l.Source, l.ID = uint8(d.number()), d.text()
 		if flags&hasTimeFlag != 0 {
 			l.OccurredAt = Instant(d.number())
+		}
+		if flags&hasBookingFlag != 0 {
+			l.Booking = Booking(d.number())
 		}
 		if flags&hasBatchFlag != 0 {
 			l.Net, l.PayoutID = Money{int64(d.number()), Currency(d.number())}, d.text()

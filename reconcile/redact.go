@@ -37,6 +37,30 @@ func MaskCards(text string) string {
 	})
 }
 
+// cardShape is a number as the card schemes issue it, and as people write it.
+var cardShape = regexp.MustCompile(`(?:^|\D)((?:[456]\d{3}|2[2-7]\d\d|35\d\d)(?:[ -]?\d{4}){3}|3[47]\d\d[ -]?\d{6}[ -]?\d{5}|[46]\d{18})\b`)
+
+// labelledNumber is a reference such as "Order 4000123412341234".
+var labelledNumber = regexp.MustCompile(`^\S+ +\S*\d{15}\S*$`)
+
+var cardWord = regexp.MustCompile(`(?i)card|kart|carte|tarjeta|visa|master|amex|\b(cc|pan)\b`)
+
+// HoldsCard reports whether a reference is text in which someone has typed a
+// card number. Such a reference counts as none, wherever it is read: masking it
+// would make different references equal. A number that stands alone, or after
+// one word that does not speak of cards, is an id.
+func HoldsCard(reference string) bool {
+	if len(reference) < 16 || !strings.Contains(reference, " ") {
+		return false
+	}
+	for _, match := range cardShape.FindAllStringSubmatch(reference, -1) {
+		if MaskCards(match[1]) != match[1] {
+			return !labelledNumber.MatchString(reference) || cardWord.MatchString(reference)
+		}
+	}
+	return false
+}
+
 func passesLuhn(text string, places []int) bool {
 	sum := 0
 	for i, place := range places {
