@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reconcile/internal/arrival"
+	"reconcile/internal/guard"
 	"reconcile/internal/records"
 )
 
@@ -50,15 +51,15 @@ func (r *run) takeIn(readings map[*Feed][]*reading) error {
 	ledger := &r.Settings.Ledger
 	if ledger.Live != nil {
 		r.addLiveFiles()
-		group.Go(func() error { return r.readLive(ctx) })
+		guard.Go(group, func() error { return r.readLive(ctx) })
 	}
-	group.Go(func() error { return readAll(ctx, r, readings[ledger.Payments], ledger.ReadPayments, r.paymentTaker) })
-	group.Go(func() error { return readAll(ctx, r, readings[ledger.Keys], ledger.ReadKeys, keyTaker) })
+	guard.Go(group, func() error { return readAll(ctx, r, readings[ledger.Payments], ledger.ReadPayments, r.paymentTaker) })
+	guard.Go(group, func() error { return readAll(ctx, r, readings[ledger.Keys], ledger.ReadKeys, keyTaker) })
 	for _, rail := range r.rails {
 		for _, source := range rail.Rail.Sources {
 			spill := newLineSpill(rail, source, r.Settings.TempDir)
 			rail.lines = append(rail.lines, spill)
-			group.Go(func() error { return readAll(ctx, r, readings[&source.Feed], source.Read, spill.taker) })
+			guard.Go(group, func() error { return readAll(ctx, r, readings[&source.Feed], source.Read, spill.taker) })
 		}
 	}
 	if err := group.Wait(); err != nil {

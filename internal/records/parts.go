@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"reconcile/internal/guard"
 )
 
 // maxWorkers bounds memory, since each worker holds a whole part.
@@ -38,7 +40,7 @@ func EachPart[Scratch, Result any](ctx context.Context,
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		group.Go(func() error {
+		guard.Go(group, func() error {
 			var scratch Scratch
 			for part := int(next.Add(1)) - 1; part < Parts; part = int(next.Add(1)) - 1 {
 				if err := ctx.Err(); err != nil {
