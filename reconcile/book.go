@@ -1,9 +1,7 @@
 package reconcile
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/gob"
 	"fmt"
 	"slices"
 	"time"
@@ -20,7 +18,6 @@ type Book struct {
 	Start   Date // the first reconciled date
 	Date    Date // the latest
 	Stopped bool // by a gap: nothing is decided, sent or mended
-	Memory  []byte
 }
 
 // The streams of a segment. Stores hold these numbers. The archives come last
@@ -40,49 +37,12 @@ var (
 	aliases = records.Archive{Index: aliasIndexKind, Pages: aliasPagesKind}
 )
 
-// memory is what a rail carries from one run to the next, beside its records.
-// It is stored with encoding/gob, so field names are part of the store's format.
-type memory struct {
-	SettingsHash string
-	Sources      []knownSource // a source's place here is its number in records
-	Segments     []*segment    // oldest first; the last holds what is carried
-	LastVersion  FileVersion
-	LiveSince    Date   // the first date read from a live ledger
-	Cursor       string // how far it has been read
-	Gaps         []Gap
-
-	KeysSince      Date // the first date for which a keys export is expected
-	Keys           []*trackedKey
-	DoubtedKeys    []string // of the book with no rail: its unfinished subjects
-	SawKeyed       bool     // some payment has named its key
-	SawPayment     bool
-	Watched        map[uint64][]string // subjects of unsettled payments, by hash of payment id
-	Paired         map[uint64]bool     // hashes of subjects that may have a twin
-	Links          []LineLink
-	Agenda         agenda
-	AgendaSettings string // the settings under which the agenda was made
-
-	Batches []batch
-	Credits []LineFact
-
-	Day dayTally
-}
-
-type knownSource struct {
-	Name  string
-	Since Date
-}
-
-type segment struct {
-	records.Segment
-	Date Date
-}
-
 // railState is a rail with all that the store knows of it.
 type railState struct {
 	*Rail
 	book *Book
 	memory
+	agenda    agenda
 	zone      *time.Location
 	seed      uint64
 	files     fileIndex
@@ -102,14 +62,7 @@ func openRail(tx Tx, settings *Settings, rail *Rail, book *Book, waivers []Waive
 	r := &railState{Rail: rail, book: book, zone: settings.Zone, seed: xxh3.HashString(rail.Name),
 		files: fileIndex{}, waived: map[string]map[Date]bool{}}
 	if book.Date != 0 {
-		data, err := tx.Memory(rail.Name)
-		if err == nil {
-			data, err = records.Unseal(data, int64(r.seed))
-		}
-		if err == nil {
-			err = gob.NewDecoder(bytes.NewReader(data)).Decode(&r.memory)
-		}
-		if err != nil {
+		if err := r.load(tx); err != nil {
 			return nil, fmt.Errorf("rail %s: %w", rail.Name, err)
 		}
 	}
@@ -196,15 +149,6 @@ func (r *railState) calendarOf(payouts bool) (c calendar) {
 		}
 	}
 	return c
-}
-
-func (r *railState) save(tx Tx) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(&r.memory); err != nil {
-		return err
-	}
-	r.book.Memory = records.Seal(nil, data.Bytes(), int64(r.seed))
-	return tx.SaveBook(r.book)
 }
 
 // hash places a subject.

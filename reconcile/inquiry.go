@@ -127,7 +127,7 @@ func (q *Inquiry) EachUnsettled(unclosed map[Place]Finding, each func(*Unsettled
 	b := q.book
 	var c subjectCase
 	visit := func(rail *railState, record records.Record) error {
-		if entry, _ := rail.Agenda.find(record.Hash); entry.Finished && !rail.book.Stopped {
+		if entry, _ := rail.agenda.find(record.Hash); entry.Finished && !rail.book.Stopped {
 			return nil
 		}
 		if err := b.build(&c, rail, record); err != nil {

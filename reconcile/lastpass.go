@@ -91,7 +91,7 @@ func (p *lastPass) takeUpTouched(rail *railState, touched []Place) error {
 	for _, place := range touched {
 		if place.Rail == rail.Name && rail.book.Stopped {
 			subjects = append(subjects, place.Subject)
-			rail.Agenda.reopen(rail.hash(place.Subject))
+			rail.agenda.reopen(rail.hash(place.Subject))
 		}
 	}
 	actions, err := p.tx.ActionsOn(subjects)
@@ -136,12 +136,12 @@ func (p *lastPass) decideRails() error {
 
 func (p *lastPass) newRailPass(rail *railState, payments int) *railPass {
 	if rail.AgendaSettings != p.Settings.Hash {
-		for i := range rail.Agenda {
-			rail.Agenda[i].Wake = 0
+		for i := range rail.agenda {
+			rail.agenda[i].Wake = 0
 		}
 	}
 	rail.Day.Aside = sweepTally{}
-	return &railPass{lastPass: p, rail: rail, brake: brakeGauge{Brake: rail.Brake, payments: payments}}
+	return &railPass{lastPass: p, rail: rail, agenda: make(agenda, 0, len(rail.agenda)), brake: brakeGauge{Brake: rail.Brake, payments: payments}}
 }
 
 // decideKeysAlone decides the keys that have no payment, and so no rail.
@@ -175,7 +175,7 @@ func (p *lastPass) decideKeysAlone(braked bool) error {
 	}
 	p.keyless.DoubtedKeys = nil
 	for _, subject := range subjects {
-		entry, _ := p.keyless.Agenda.find(subject.Hash)
+		entry, _ := p.keyless.agenda.find(subject.Hash)
 		if !entry.Finished {
 			p.keyless.DoubtedKeys = append(p.keyless.DoubtedKeys, subject.Key)
 		}
@@ -195,7 +195,7 @@ func (p *railPass) visit(record records.Record) error {
 		return err
 	}
 	p.weighKeyClaim(c)
-	entry, decided := p.rail.Agenda.find(c.hash)
+	entry, decided := p.rail.agenda.find(c.hash)
 	switch {
 	case c.spansRails && !p.whole:
 		p.agenda = append(p.agenda, agendaEntry{Hash: c.hash})
@@ -291,7 +291,7 @@ func (p *railPass) finish() error {
 		return err
 	}
 	slices.SortFunc(p.agenda, func(a, b agendaEntry) int { return cmp.Compare(a.Hash, b.Hash) })
-	p.rail.Agenda, p.rail.AgendaSettings, p.rail.Day.Brake = p.agenda, p.Settings.Hash, p.brake.trips()
+	p.rail.agenda, p.rail.AgendaSettings, p.rail.Day.Brake = p.agenda, p.Settings.Hash, p.brake.trips()
 	for _, entry := range p.agenda {
 		if twins := p.twins[entry.Hash]; twins != nil && !entry.Finished {
 			twins.group.unfinished = true
@@ -303,7 +303,7 @@ func (p *railPass) finish() error {
 // keepTwinsTogether lets a paired subject go only when its whole group can.
 func (p *railPass) keepTwinsTogether() {
 	undecided := func(m *orderPayment) bool { return m.rail.book.Stopped || m.rail.book.Date != p.asOf }
-	for _, entry := range p.rail.Agenda {
+	for _, entry := range p.rail.agenda {
 		if !entry.Finished || !p.rail.Paired[entry.Hash] {
 			continue
 		}

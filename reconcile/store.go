@@ -28,9 +28,10 @@ type Tx interface {
 	// LockDecisions waits until nobody else may change mismatches or actions.
 	LockDecisions() error
 
-	Books() ([]*Book, error) // without their Memory
-	Memory(rail string) ([]byte, error)
-	SaveBook(book *Book) error
+	Books() ([]*Book, error)
+	SaveBook(book *Book) error // and deletes the rail's memory, to be added anew
+	AddMemory(rail string, piece int, data []byte) error
+	Memory(rail string, piece int) ([]byte, error) // nil if there is none
 	Files(rail string) ([]*File, error)
 	SaveFiles(files []Change[File]) error // New is nil to delete
 	Waivers() ([]Waiver, error)

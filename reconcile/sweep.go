@@ -294,7 +294,7 @@ func (w *sweeper) merge(m *merging) error {
 		tally.of(stake.Currency).Waiting.add(stake.Minor)
 	case toAside:
 		if changed || !m.aside {
-			w.rail.Agenda.reopen(m.Hash)
+			w.rail.agenda.reopen(m.Hash)
 		}
 		m.Value = strings.Join(w.pieces, "")
 		w.out.setAside = append(w.out.setAside, asideRecord{m.Record, before})
@@ -322,7 +322,7 @@ func (w *sweeper) route(m *merging, changed bool) destination {
 		return toAside
 	}
 	if m.aside {
-		switch entry, decided := w.rail.Agenda.find(m.Hash); {
+		switch entry, decided := w.rail.agenda.find(m.Hash); {
 		case entry.Finished && !changed:
 			return toHistory
 		case decided:

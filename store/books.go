@@ -1,6 +1,10 @@
 package store
 
-import "reconcile/reconcile"
+import (
+	"slices"
+
+	"reconcile/reconcile"
+)
 
 var books = newTable("books", func(c *columns, b *reconcile.Book) {
 	text(c, "rail", &b.Rail)
@@ -9,29 +13,31 @@ var books = newTable("books", func(c *columns, b *reconcile.Book) {
 	flag(c, "stopped", &b.Stopped)
 })
 
-var memories = newTable("books", func(c *columns, b *reconcile.Book) {
-	books.visit(c, b)
-	blob(c, "memory", &b.Memory)
-})
-
 // Books implements [reconcile.Tx].
 func (tx *Tx) Books() ([]*reconcile.Book, error) { return books.all(tx, "ORDER BY rail") }
 
-// Memory implements [reconcile.Tx].
-func (tx *Tx) Memory(rail string) ([]byte, error) {
-	found, err := memories.all(tx, "WHERE rail = $1", rail)
-	if len(found) == 0 {
-		return nil, err
-	}
-	return found[0].Memory, err
-}
-
 // SaveBook implements [reconcile.Tx].
 func (tx *Tx) SaveBook(book *reconcile.Book) error {
-	if err := tx.exec("DELETE FROM books WHERE rail = $1", book.Rail); err != nil {
-		return err
+	for _, table := range []string{"books", "memories"} {
+		if err := tx.exec("DELETE FROM "+table+" WHERE rail = $1", book.Rail); err != nil {
+			return err
+		}
 	}
-	return memories.insert(tx, book)
+	return books.insert(tx, book)
+}
+
+// AddMemory implements [reconcile.Tx].
+func (tx *Tx) AddMemory(rail string, piece int, data []byte) error {
+	return tx.exec("INSERT INTO memories (rail, piece, data) VALUES ($1, $2, $3)", rail, int64(piece), data)
+}
+
+// Memory implements [reconcile.Tx].
+func (tx *Tx) Memory(rail string, piece int) (data []byte, err error) {
+	err = tx.query("SELECT data FROM memories WHERE rail = $1 AND piece = $2", []any{rail, int64(piece)}, func(r row) error {
+		data = slices.Clone(r.bytes(0))
+		return nil
+	})
+	return data, err
 }
 
 // LatestDate returns the latest reconciled date, or zero before the first run.

@@ -73,14 +73,6 @@ func flag(c *columns, name string, field *bool) {
 	*field = value != 0
 }
 
-func blob(c *columns, name string, field *[]byte) {
-	if c.row != nil {
-		*field = slices.Clone(c.row.bytes(c.next()))
-	} else {
-		c.put(name, *field)
-	}
-}
-
 // word stores a date or a currency as people write it.
 func word(c *columns, name string, field interface {
 	fmt.Stringer

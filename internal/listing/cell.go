@@ -8,6 +8,9 @@ import (
 // Cell keeps a spreadsheet from running text as a formula, by putting an
 // apostrophe before it. A plain negative number stays a number.
 func Cell(text string) string {
+	if text == "" || text[0] >= '0' && text[0] != '=' && text[0] != '@' {
+		return text
+	}
 	start := strings.TrimLeft(text, " ")
 	if start == "" || !strings.ContainsRune("=+-@\t\r\n", rune(start[0])) {
 		return text

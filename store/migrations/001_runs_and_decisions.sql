@@ -20,8 +20,14 @@ CREATE TABLE books (
     rail {{text}} PRIMARY KEY,
     start_date {{text}},
     date {{text}},
-    stopped {{int}},
-    memory {{bytes}}
+    stopped {{int}}
+);
+
+CREATE TABLE memories (
+    rail {{text}},
+    piece {{int}},
+    data {{bytes}},
+    PRIMARY KEY (rail, piece)
 );
 
 CREATE TABLE files (
