@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"reconcile/internal/listing"
+	"reconcile/internal/report/page"
 	"reconcile/reconcile"
 	"reconcile/store"
 )
@@ -30,6 +31,7 @@ var reports = []struct {
 }{
 	{"mismatches.csv", writeMismatches},
 	{"actions.csv", writeActions},
+	{"report.html", func(w io.Writer, day Day) error { return page.Write(w, day.Tx, day.Settings, day.Summary) }},
 	{"summary.json", writeSummary},
 }
 
