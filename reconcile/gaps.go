@@ -74,7 +74,7 @@ func (r *railState) findGaps(feed feedOf, asOf Date) (gaps []Gap) {
 		switch {
 		case came[date] || waived[date]:
 			quietSince = date + 1
-		case !feed.AnyDay && feed.worksOn(date):
+		case !feed.AnyDay && feed.WorksOn(date):
 			add(MissingFile, date, feed.Files.For(date), fmt.Sprintf("No file matches %s. Fetch it", feed.Files.For(date)))
 		}
 	}

@@ -85,7 +85,7 @@ func (r *run) settle(reading *reading) {
 	stamp, _, err := arrival.Stamp(Resolve(r.Settings.Dir, reading.Path))
 	for _, t := range reading.targets {
 		if t.file.Problem == "" && err == nil && stamp != t.file.Stamp {
-			t.file.Problem = problemOf(reading.Path, arrival.ErrChanging)
+			t.file.Problem = ProblemOf(reading.Path, arrival.ErrChanging)
 		}
 		t.settle()
 	}
@@ -113,13 +113,14 @@ func readAll[Row any](ctx context.Context, r *run, readings []*reading, read Rea
 		}
 		for _, t := range reading.targets {
 			t.file.Stamp, t.file.SHA256, t.file.Rows, t.file.Proof = result.Stamp, result.SHA256, result.Rows, result.Proof
-			t.file.Problem = problemOf(reading.Path, err)
+			t.file.Problem = ProblemOf(reading.Path, err)
 		}
 	}
 	return nil
 }
 
-func problemOf(path string, err error) string {
+// ProblemOf words why the file at a path is refused, or nothing for no error.
+func ProblemOf(path string, err error) string {
 	if err == nil {
 		return ""
 	}

@@ -35,8 +35,8 @@ func subjectOf(p *Payment) string {
 	return p.Reference
 }
 
-// railOf returns the place of a payment's rail in the settings.
-func (s *Settings) railOf(p *Payment) (int, error) {
+// RailOf returns the place of a payment's rail in the settings.
+func (s *Settings) RailOf(p *Payment) (int, error) {
 	if p.Rail == "" && len(s.Rails) == 1 {
 		return 0, nil
 	}
@@ -82,7 +82,7 @@ func (r *run) paymentTaker(reading *reading) func(*Payment) error {
 	dater := newRowDater(reading.targets[0].rail.railState, reading.Date)
 	var total int64
 	return func(p *Payment) error {
-		at, err := r.Settings.railOf(p)
+		at, err := r.Settings.RailOf(p)
 		if err != nil {
 			return err
 		}

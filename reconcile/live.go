@@ -60,7 +60,7 @@ func (r *run) readLive(ctx context.Context) error {
 		}
 		for _, t := range shared.targets {
 			t.rail.live.rows, t.file.Rows, t.rail.LiveSince = rows, int64(rows), first.LiveSince
-			if t.file.Problem = problemOf(t.file.Path, err); err == nil {
+			if t.file.Problem = ProblemOf(t.file.Path, err); err == nil {
 				t.rail.Cursor = cursor
 				t.rail.endKeysBut(open)
 			}
@@ -110,7 +110,7 @@ func (r *run) lookUp(rail *railRun, aside []asideRecord) (added int64, err error
 	defer rail.live.mutex.Unlock()
 	current := map[string][]Payment{}
 	err = r.Settings.Ledger.Live.Payments(r.ctx, references, func(p *Payment) error {
-		at, err := r.Settings.railOf(p)
+		at, err := r.Settings.RailOf(p)
 		if err == nil && r.Settings.Rails[at] == rail.Rail {
 			current[p.Reference] = append(current[p.Reference], *p)
 		}

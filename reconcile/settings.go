@@ -95,7 +95,8 @@ type Feed struct {
 	Until        Date // the last date of a source that has been retired
 }
 
-func (f *Feed) worksOn(date Date) bool {
+// WorksOn reports whether a date is neither a day off nor a holiday.
+func (f *Feed) WorksOn(date Date) bool {
 	return !f.Off[date.Weekday()] && !slices.Contains(f.Holidays, date)
 }
 

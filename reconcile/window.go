@@ -38,7 +38,7 @@ func (c calendar) closedThrough(asOf Date, days int) Date {
 
 func (d *deliveries) closedThrough(asOf Date, days int) Date {
 	count, _ := slices.BinarySearch(d.delivered, asOf+1)
-	for count > 0 && !d.feed.worksOn(d.delivered[count-1]) {
+	for count > 0 && !d.feed.WorksOn(d.delivered[count-1]) {
 		count--
 	}
 	if count == 0 {
@@ -55,5 +55,5 @@ func (d *deliveries) closedThrough(asOf Date, days int) Date {
 
 func (d *deliveries) isDeliveryDay(date Date) bool {
 	_, came := slices.BinarySearch(d.delivered, date)
-	return d.feed.worksOn(date) && (came || !d.waived[date])
+	return d.feed.WorksOn(date) && (came || !d.waived[date])
 }
