@@ -31,7 +31,7 @@ func connected(ctx context.Context, databaseURL string, use func(*database) erro
 func (b *bench) inDatabase(use func(*database) error) (err error) {
 	serverURL := b.postgres
 	if serverURL == "" {
-		server, launchErr := pgtest.Launch()
+		server, launchErr := pgtest.LaunchDurable()
 		if launchErr != nil {
 			return launchErr
 		}

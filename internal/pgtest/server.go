@@ -3,6 +3,7 @@ package pgtest
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"testing"
 )
@@ -13,17 +14,23 @@ type Server struct {
 	binaries string
 	password string
 	port     string
+	fsync    bool
 }
 
-// serverOptions give up safety against a power cut, for speed. Commits still
-// survive [Server.Crash].
-const serverOptions = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c max_connections=300"
+const serverOptions = "-c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=300"
 
 // Launch starts a server outside any test. It lasts until [Server.Close] or
-// the end of the process.
-func Launch() (*Server, error) {
+// the end of the process. For speed it gives up safety against a power cut;
+// commits still survive [Server.Crash].
+func Launch() (*Server, error) { return launchEmpty(false) }
+
+// LaunchDurable is [Launch] with PostgreSQL's own settings for durability.
+func LaunchDurable() (*Server, error) { return launchEmpty(true) }
+
+func launchEmpty(fsync bool) (*Server, error) {
 	password := rand.Text()
 	return launch(password, func(s *Server) error {
+		s.fsync = fsync
 		if err := s.write("password", password); err != nil {
 			return err
 		}
@@ -116,7 +123,7 @@ func (s *Server) Start(t testing.TB) {
 func (s *Server) Close() error { return s.close() }
 
 func (s *Server) start() error {
-	return s.tool("pg_ctl", "start", "--wait", "--log=log", "--options="+serverOptions+" -p "+s.port)
+	return s.tool("pg_ctl", "start", "--wait", "--log=log", fmt.Sprintf("--options=%s -c fsync=%t -p %s", serverOptions, s.fsync, s.port))
 }
 
 func (s *Server) tool(name string, arguments ...string) error {
