@@ -59,22 +59,38 @@ func ageingOf(tx *store.Tx, s *reconcile.Summary) ([]bar, error) {
 		bars[i].Name = band.Name
 	}
 	for _, kind := range forPerson(s) {
-		oldest := figures.AgeBand(int(s.Date - kind.Oldest))
-		if oldest == 0 { // as after a wrong file: the total says it all
-			bars[0].Total.addMismatches(kind, kind.Figure)
-			continue
-		}
-		for band, from := oldest, kind.Oldest; band >= 0; band-- {
+		// The band that is likely the fullest is not read: it is what the others leave of the total.
+		fullest, rest := fullestBand(kind, s.Date), kind.Figure
+		for band, from := figures.AgeBand(int(s.Date-kind.Oldest)), kind.Oldest; band >= 0; band-- {
 			through := s.Date - reconcile.Date(figures.AgeBands[band].From)
-			sum, err := tx.OpenBetween(kind, from, through)
-			if err != nil {
-				return nil, err
+			if band != fullest {
+				sum, err := tx.OpenBetween(kind, from, through)
+				if err != nil {
+					return nil, err
+				}
+				bars[band].Total.addMismatches(kind, sum)
+				rest = reconcile.Figure{Count: rest.Count - sum.Count, Amount: rest.Amount.Sub(sum.Amount)}
 			}
-			bars[band].Total.addMismatches(kind, sum)
 			from = through + 1
+		}
+		if rest.Count > 0 {
+			bars[fullest].Total.addMismatches(kind, rest)
 		}
 	}
 	return scaled(bars), nil
+}
+
+// fullestBand guesses: the youngest after a flood of new mismatches, else the
+// one that spans most of their dates. A wrong guess costs only time.
+func fullestBand(kind reconcile.MismatchTotal, asOf reconcile.Date) int {
+	if kind.New*2 > kind.Count {
+		return 0
+	}
+	dates := make([]int, len(figures.AgeBands))
+	for age := range int(asOf-kind.Oldest) + 1 {
+		dates[figures.AgeBand(age)]++
+	}
+	return slices.Index(dates, slices.Max(dates))
 }
 
 // deadline is how a rail's reversals stand against its refund deadline.
