@@ -16,13 +16,12 @@ const (
 	ofOpenKind = `status = 'open' AND rail = $1 AND finding = $2 AND at_stake_currency = $3`
 	ofCohort   = ofOpenKind + ` AND first_seen = $4`
 
-	// cohortsSQL steps back through the index from date to date, landing on each
-	// one's largest amount. Neither database does that for a GROUP BY or, without
-	// statistics, for max.
+	// cohortsSQL steps through the index from date to date. Neither database does
+	// that for a GROUP BY, nor PostgreSQL for min and max until it has statistics.
 	cohortsSQL = `WITH RECURSIVE dates (seen) AS (
-			SELECT (SELECT first_seen FROM mismatches WHERE ` + ofOpenKind + ` ORDER BY first_seen DESC LIMIT 1)
+			SELECT (SELECT first_seen FROM mismatches WHERE ` + ofOpenKind + ` ORDER BY first_seen LIMIT 1)
 			UNION ALL
-			SELECT (SELECT first_seen FROM mismatches WHERE ` + ofOpenKind + ` AND first_seen < seen ORDER BY first_seen DESC LIMIT 1)
+			SELECT (SELECT first_seen FROM mismatches WHERE ` + ofOpenKind + ` AND first_seen > seen ORDER BY first_seen LIMIT 1)
 			FROM dates WHERE seen IS NOT NULL)
 		SELECT seen, (SELECT at_stake_minor FROM mismatches WHERE ` + ofOpenKind + ` AND first_seen = seen ORDER BY at_stake_minor DESC LIMIT 1)
 		FROM dates WHERE seen IS NOT NULL`

@@ -35,7 +35,8 @@ func (t *total) addMismatches(kind reconcile.MismatchTotal, figure reconcile.Fig
 type totals struct {
 	Matched, Waiting, ForPerson total
 	Ready                       int64
-	ReadyByKind                 []string // with money only for reversals, since the others move none
+	ReadyByKind                 string
+	ToReverse                   total // the other kinds move no money
 }
 
 func totalsOf(s *reconcile.Summary) (t totals) {
@@ -47,15 +48,16 @@ func totalsOf(s *reconcile.Summary) (t totals) {
 	}
 	ready := figures.Groups[reconcile.ActionKind]{}
 	for _, actions := range s.Actions {
-		if actions.Kind != reconcile.Reverse {
-			actions.Currency = 0
+		if actions.State != reconcile.Ready {
+			continue
 		}
-		if actions.State == reconcile.Ready {
-			t.Ready += actions.Released.Count
-			ready.Of(actions.Kind).Add(actions.Released, actions.Currency)
+		t.Ready += actions.Released.Count
+		ready.Of(actions.Kind).Count += actions.Released.Count
+		if actions.Kind == reconcile.Reverse {
+			t.ToReverse.Add(actions.Released, actions.Currency)
 		}
 	}
-	t.ReadyByKind = ready.List()
+	t.ReadyByKind = ready.String()
 	for _, kind := range forPerson(s) {
 		t.ForPerson.addMismatches(kind, kind.Figure)
 	}

@@ -10,6 +10,7 @@ import (
 	"embed"
 	"html/template"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -27,6 +28,7 @@ var files embed.FS
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"amount": figures.Amount, "count": figures.Count, "plural": figures.Plural, "printable": listing.Printable, "join": strings.Join,
+		"prose": prose,
 		"money": func(m reconcile.Money) string { return figures.Amount(m.Decimal(), m.Currency) },
 		"day":   func(date reconcile.Date, layout string) string { return date.At(0, time.UTC).Format(layout) },
 	}).ParseFS(files, "page.html", "page.css"))
@@ -96,6 +98,21 @@ func forPerson(s *reconcile.Summary) []reconcile.MismatchTotal {
 	return slices.DeleteFunc(slices.Clone(s.Mismatches), func(t reconcile.MismatchTotal) bool {
 		return t.Status != reconcile.Open || t.Finding.IsGap()
 	})
+}
+
+// phrase is words, and the command that follows them, if one does.
+type phrase struct{ Words, Command string }
+
+var quotedCommand = regexp.MustCompile("`(reconcile [^`]+)`")
+
+// prose sets apart the commands that a sentence quotes. Both parts stay text.
+func prose(text string) (phrases []phrase) {
+	text = listing.Printable(text)
+	done := 0
+	for _, at := range quotedCommand.FindAllStringSubmatchIndex(text, -1) {
+		phrases, done = append(phrases, phrase{text[done:at[0]], text[at[2]:at[3]]}), at[1]
+	}
+	return append(phrases, phrase{Words: text[done:]})
 }
 
 // some is the start of a list, and how much was left out.

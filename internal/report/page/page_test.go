@@ -49,11 +49,18 @@ func TestAGapAndTheBrake(t *testing.T) {
 	p.Remove(clitest.File("card/acquirer", 2))
 	p.Expect(3, "--date", clitest.Date(2))
 	page := pageOf(p, 2)
-	expect(t, page, "Not whole", "A gap has stopped card", "card-acquirer-"+clitest.Date(2), "The brake tripped on upi",
+	expect(t, page, "Not whole", "A gap has stopped card", "run reconcile files waive --source card/acquirer --date "+clitest.Date(2)+" if", "The brake tripped on upi",
 		"Needs a person 800 80,000.00 INR", "and 792 more in mismatches.csv", "Matched 0 peak 30", "hatched: not whole")
 	if len(page) > 30_000 {
 		t.Errorf("the page has %d bytes", len(page))
 	}
+}
+
+func TestOnlyReversalsCountAsMoneyGoingBack(t *testing.T) {
+	p := clitest.New(t, clitest.SQLite, clitest.Config("settles_within_days: 0"))
+	p.Day(1).Pay("A", "failed", "40.00").Line("upi", "L1", "A", "debit", "40.00").Pay("B", "pending", "7.00").Line("upi", "L2", "B", "debit", "7.00")
+	p.Night(1)
+	expect(t, pageOf(p, 1), "To carry out 2 1 complete, 1 reverse 40.00 INR back Needs a person 0")
 }
 
 func TestAPenaltyIsForEachPaymentAndEachDayPastTheDeadline(t *testing.T) {
