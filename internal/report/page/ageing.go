@@ -53,44 +53,15 @@ func findingsOf(s *reconcile.Summary) (bars []bar) {
 	return scaled(bars)
 }
 
-func ageingOf(tx *store.Tx, s *reconcile.Summary) ([]bar, error) {
+func ageingOf(cohorts []store.Cohort, asOf reconcile.Date) []bar {
 	bars := make([]bar, len(figures.AgeBands))
 	for i, band := range figures.AgeBands {
 		bars[i].Name = band.Name
 	}
-	for _, kind := range forPerson(s) {
-		// The band that is likely the fullest is not read: it is what the others leave of the total.
-		fullest, rest := fullestBand(kind, s.Date), kind.Figure
-		for band, from := figures.AgeBand(int(s.Date-kind.Oldest)), kind.Oldest; band >= 0; band-- {
-			through := s.Date - reconcile.Date(figures.AgeBands[band].From)
-			if band != fullest {
-				sum, err := tx.OpenBetween(kind, from, through)
-				if err != nil {
-					return nil, err
-				}
-				bars[band].Total.addMismatches(kind, sum)
-				rest = reconcile.Figure{Count: rest.Count - sum.Count, Amount: rest.Amount.Sub(sum.Amount)}
-			}
-			from = through + 1
-		}
-		if rest.Count > 0 {
-			bars[fullest].Total.addMismatches(kind, rest)
-		}
+	for _, c := range cohorts {
+		bars[figures.AgeBand(int(asOf-c.FirstSeen))].Total.addMismatches(c.Finding, c.Figure, c.Currency)
 	}
-	return scaled(bars), nil
-}
-
-// fullestBand guesses: the youngest after a flood of new mismatches, else the
-// one that spans most of their dates. A wrong guess costs only time.
-func fullestBand(kind reconcile.MismatchTotal, asOf reconcile.Date) int {
-	if kind.New*2 > kind.Count {
-		return 0
-	}
-	dates := make([]int, len(figures.AgeBands))
-	for age := range int(asOf-kind.Oldest) + 1 {
-		dates[figures.AgeBand(age)]++
-	}
-	return slices.Index(dates, slices.Max(dates))
+	return scaled(bars)
 }
 
 // deadline is how a rail's reversals stand against its refund deadline.

@@ -25,11 +25,11 @@ func (t total) Lines() some[string] {
 
 // addMismatches counts them all, but like [reconcile.Summary.AtStake] takes no
 // money from those whose money another mismatch has.
-func (t *total) addMismatches(kind reconcile.MismatchTotal, figure reconcile.Figure) {
-	if only := (reconcile.Summary{Mismatches: []reconcile.MismatchTotal{kind}}); len(only.AtStake()) == 0 {
-		kind.Currency = 0
+func (t *total) addMismatches(finding reconcile.Finding, figure reconcile.Figure, currency reconcile.Currency) {
+	if only := (reconcile.Summary{Mismatches: []reconcile.MismatchTotal{{Finding: finding}}}); len(only.AtStake()) == 0 {
+		currency = 0
 	}
-	t.Add(figure, kind.Currency)
+	t.Add(figure, currency)
 }
 
 type totals struct {
@@ -59,7 +59,7 @@ func totalsOf(s *reconcile.Summary) (t totals) {
 	}
 	t.ReadyByKind = ready.String()
 	for _, kind := range forPerson(s) {
-		t.ForPerson.addMismatches(kind, kind.Figure)
+		t.ForPerson.addMismatches(kind.Finding, kind.Figure, kind.Currency)
 	}
 	return t
 }

@@ -1,7 +1,7 @@
 // Package page writes report.html: one self-contained page for the morning.
 //
-// It is written on every run, so it rests on the summary's totals and on index
-// look-ups, and every list on it has a limit. It holds no clock times or run
+// It is written on every run, so it rests on the summary's totals and on
+// indexes, and every list on it has a limit. It holds no clock times or run
 // numbers, so the same history gives the same bytes.
 package page
 
@@ -60,15 +60,17 @@ type morning struct {
 }
 
 // Write writes the page of the summary's date, which must be the latest.
-func Write(out io.Writer, tx *store.Tx, settings *reconcile.Settings, s *reconcile.Summary) (err error) {
+func Write(out io.Writer, tx *store.Tx, settings *reconcile.Settings, s *reconcile.Summary) error {
 	m := &morning{Summary: s, Zone: settings.Zone.String(),
 		Stopped: railsThatAre(s, reconcile.RailStopped), Behind: railsThatAre(s, reconcile.RailBehind),
 		GapList: first(gapsShown, s.Gaps), Totals: totalsOf(s), Flows: first(rowsShown, flowsOf(s)), UnderWay: stagesOf(s),
 		Sources: first(rowsShown, sourcesOf(s)), Findings: findingsOf(s)}
-	if m.Queues, err = queuesOf(tx, settings, s); err != nil {
+	cohorts, err := cohortsOf(tx, s)
+	if err != nil {
 		return err
 	}
-	if m.Ageing, err = ageingOf(tx, s); err != nil {
+	m.Ageing = ageingOf(cohorts, s.Date)
+	if m.Queues, err = queuesOf(tx, settings, cohorts, s.Date); err != nil {
 		return err
 	}
 	if m.Deadlines, err = deadlinesOf(tx, settings, s.Date); err != nil {

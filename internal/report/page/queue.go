@@ -21,7 +21,7 @@ type queue struct {
 	Currency        reconcile.Currency
 	Total           total
 	Largest, Oldest []item // none is in both
-	kinds           []reconcile.MismatchTotal
+	cohorts         []store.Cohort
 }
 
 // More counts the mismatches that are not shown.
@@ -36,19 +36,31 @@ type item struct {
 	Penalty reconcile.Money
 }
 
-// queuesOf returns the longest queues first.
-func queuesOf(tx *store.Tx, settings *reconcile.Settings, s *reconcile.Summary) (some[*queue], error) {
-	byCurrency := map[reconcile.Currency]*queue{}
+// cohortsOf makes the page's one pass over the index of open mismatches.
+func cohortsOf(tx *store.Tx, s *reconcile.Summary) (all []store.Cohort, err error) {
 	for _, kind := range forPerson(s) {
-		q := cmp.Or(byCurrency[kind.Currency], &queue{Currency: kind.Currency})
-		q.Total.addMismatches(kind, kind.Figure)
-		q.kinds, byCurrency[kind.Currency] = append(q.kinds, kind), q
+		cohorts, err := tx.Cohorts(kind)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, cohorts...)
+	}
+	return all, nil
+}
+
+// queuesOf returns the longest queues first.
+func queuesOf(tx *store.Tx, settings *reconcile.Settings, cohorts []store.Cohort, asOf reconcile.Date) (some[*queue], error) {
+	byCurrency := map[reconcile.Currency]*queue{}
+	for _, c := range cohorts {
+		q := cmp.Or(byCurrency[c.Currency], &queue{Currency: c.Currency})
+		q.Total.addMismatches(c.Finding, c.Figure, c.Currency)
+		q.cohorts, byCurrency[c.Currency] = append(q.cohorts, c), q
 	}
 	queues := first(queuesShown, slices.SortedFunc(maps.Values(byCurrency), func(a, b *queue) int {
 		return cmp.Or(cmp.Compare(b.Total.Count, a.Total.Count), cmp.Compare(a.Currency, b.Currency))
 	}))
 	for _, q := range queues.Shown {
-		if err := q.fill(tx, settings, s.Date); err != nil {
+		if err := q.fill(tx, settings, asOf); err != nil {
 			return queues, err
 		}
 	}
@@ -56,61 +68,58 @@ func queuesOf(tx *store.Tx, settings *reconcile.Settings, s *reconcile.Summary) 
 }
 
 func (q *queue) fill(tx *store.Tx, settings *reconcile.Settings, asOf reconcile.Date) error {
-	var heads []head
-	for _, kind := range q.kinds {
-		if err := tx.EachCohort(kind, func(c store.Cohort, largest int64) { heads = append(heads, head{c, largest}) }); err != nil {
-			return err
-		}
-	}
-	picked, err := pick(tx, heads, largestFirst, largestShown, nil)
+	p := picker{tx: tx, unread: q.cohorts}
+	largest, err := p.take(largestShown, largestFirst)
 	if err != nil {
 		return err
 	}
-	largest := len(picked)
-	if picked, err = pick(tx, heads, oldestFirst, largest+oldestShown, picked); err != nil {
+	oldest, err := p.take(oldestShown, oldestFirst)
+	if err != nil {
 		return err
 	}
-	items, err := itemsOf(tx, settings, asOf, picked)
-	if err == nil {
-		q.Largest, q.Oldest = items[:largest], items[largest:]
-	}
+	items, err := itemsOf(tx, settings, asOf, append(largest, oldest...))
+	q.Largest, q.Oldest = items[:len(largest)], items[len(largest):]
 	return err
 }
 
-// head is the largest amount of a cohort that has yet to be looked at.
-type head struct {
-	store.Cohort
-	minor int64
+// rank is what mismatches are ordered by.
+type rank struct {
+	minor     int64
+	firstSeen reconcile.Date
 }
 
-func largestFirst(a, b head) int { return cmp.Or(cmp.Compare(b.minor, a.minor), oldestFirst(a, b)) }
+func largestFirst(a, b rank) int { return cmp.Or(cmp.Compare(b.minor, a.minor), oldestFirst(a, b)) }
 
-func oldestFirst(a, b head) int {
-	return cmp.Or(cmp.Compare(a.FirstSeen, b.FirstSeen), cmp.Compare(b.minor, a.minor), cmp.Compare(a.Rail, b.Rail), cmp.Compare(a.Finding, b.Finding))
+func oldestFirst(a, b rank) int {
+	return cmp.Or(cmp.Compare(a.firstSeen, b.firstSeen), cmp.Compare(b.minor, a.minor))
 }
 
-// pick merges the cohorts in order, adding what picked lacks until it has the limit.
-func pick(tx *store.Tx, heads []head, order func(a, b head) int, limit int, picked []*reconcile.Mismatch) ([]*reconcile.Mismatch, error) {
-	for heads = slices.Clone(heads); len(heads) > 0 && len(picked) < limit; {
-		best := slices.MinFunc(heads, order)
-		equals, err := tx.OpenAt(best.Cohort, best.minor, limit)
+// picker reads a cohort only when it holds the next mismatch in order.
+type picker struct {
+	tx     *store.Tx
+	unread []store.Cohort
+	read   []*reconcile.Mismatch // and not yet taken
+}
+
+func (p *picker) take(count int, order func(a, b rank) int) (taken []*reconcile.Mismatch, err error) {
+	best := func(c store.Cohort) rank { return rank{c.LargestMinor, c.FirstSeen} }
+	of := func(m *reconcile.Mismatch) rank { return rank{m.AtStake.Minor, m.FirstSeen} }
+	slices.SortFunc(p.unread, func(a, b store.Cohort) int {
+		return cmp.Or(order(best(a), best(b)), cmp.Compare(a.Rail, b.Rail), cmp.Compare(a.Finding, b.Finding))
+	})
+	for len(taken) < count && len(p.unread)+len(p.read) > 0 {
+		slices.SortFunc(p.read, func(a, b *reconcile.Mismatch) int { return cmp.Or(order(of(a), of(b)), cmp.Compare(a.ID, b.ID)) })
+		if len(p.unread) == 0 || len(p.read) > 0 && order(of(p.read[0]), best(p.unread[0])) <= 0 {
+			taken, p.read = append(taken, p.read[0]), p.read[1:]
+			continue
+		}
+		largest, err := p.tx.Largest(p.unread[0], largestShown+oldestShown)
 		if err != nil {
 			return nil, err
 		}
-		for _, m := range equals {
-			if len(picked) < limit && !slices.ContainsFunc(picked, func(p *reconcile.Mismatch) bool { return p.ID == m.ID }) {
-				picked = append(picked, m)
-			}
-		}
-		next, found, err := tx.LargestBelow(best.Cohort, best.minor)
-		if err != nil {
-			return nil, err
-		}
-		if heads = slices.DeleteFunc(heads, func(h head) bool { return h == best }); found {
-			heads = append(heads, head{best.Cohort, next})
-		}
+		p.read, p.unread = append(p.read, largest...), p.unread[1:]
 	}
-	return picked, nil
+	return taken, nil
 }
 
 func itemsOf(tx *store.Tx, settings *reconcile.Settings, asOf reconcile.Date, mismatches []*reconcile.Mismatch) ([]item, error) {

@@ -85,7 +85,9 @@ func TestIndexLookUpsAgreeWithSortingEverything(t *testing.T) {
 		for seed, size := range []struct{ count, days, prices int }{{3, 1, 9}, {14, 9, 3}, {400, 1, 1}, {400, 45, 2}, {400, 3, 1000}, {400, 60, 1000}} {
 			b := newBacklog(t, kind, rand.New(rand.NewPCG(uint64(seed), 0)), size.count, size.days, size.prices)
 			must(t, b.Read(t.Context(), func(tx *store.Tx) error {
-				queues, err := queuesOf(tx, &reconcile.Settings{}, b.summary)
+				cohorts, err := cohortsOf(tx, b.summary)
+				must(t, err)
+				queues, err := queuesOf(tx, &reconcile.Settings{}, cohorts, today)
 				must(t, err)
 				var listed int64
 				for _, q := range queues.Shown {
@@ -95,9 +97,8 @@ func TestIndexLookUpsAgreeWithSortingEverything(t *testing.T) {
 				if want := len(b.open(0)); listed != int64(want) {
 					t.Errorf("seed %d: the queues hold %d of %d", seed, listed, want)
 				}
-				bars, err := ageingOf(tx, b.summary)
-				checkAgeing(t, bars, b.open(0))
-				return err
+				checkAgeing(t, ageingOf(cohorts, today), b.open(0))
+				return nil
 			}))
 		}
 	})
@@ -106,13 +107,17 @@ func TestIndexLookUpsAgreeWithSortingEverything(t *testing.T) {
 func checkQueue(t *testing.T, q *queue, open []*reconcile.Mismatch) {
 	t.Helper()
 	slices.SortFunc(open, func(a, b *reconcile.Mismatch) int {
-		return cmp.Or(cmp.Compare(b.AtStake.Minor, a.AtStake.Minor), cmp.Compare(a.FirstSeen, b.FirstSeen),
-			cmp.Compare(a.Rail, b.Rail), cmp.Compare(a.Finding, b.Finding), cmp.Compare(a.Reference, b.Reference))
+		return cmp.Or(cmp.Compare(b.AtStake.Minor, a.AtStake.Minor), cmp.Compare(a.FirstSeen, b.FirstSeen))
 	})
 	largest := first(largestShown, open).Shown
 	rest := open[len(largest):]
 	slices.SortStableFunc(rest, func(a, b *reconcile.Mismatch) int { return cmp.Compare(a.FirstSeen, b.FirstSeen) })
-	same := func(got item, want *reconcile.Mismatch) bool { return got.ID == want.ID }
+	shown := map[string]bool{}
+	same := func(got item, want *reconcile.Mismatch) bool { // any of several equals will do, but each only once
+		again := shown[got.ID]
+		shown[got.ID] = true
+		return !again && got.Status == reconcile.Open && got.AtStake == want.AtStake && got.FirstSeen == want.FirstSeen
+	}
 	if !slices.EqualFunc(q.Largest, largest, same) || !slices.EqualFunc(q.Oldest, first(oldestShown, rest).Shown, same) {
 		t.Errorf("of %d in %s, the wrong ones are shown", len(open), q.Currency)
 	}
