@@ -105,7 +105,8 @@ func forPerson(s *reconcile.Summary) []reconcile.MismatchTotal {
 // phrase is words, and the command that follows them, if one does.
 type phrase struct{ Words, Command string }
 
-var quotedCommand = regexp.MustCompile("`(reconcile [^`]+)`")
+// quotedCommand fits only plain words, so that nothing offered for pasting can start another program.
+var quotedCommand = regexp.MustCompile("`(reconcile [\\w ./-]+)`")
 
 // prose sets apart the commands that a sentence quotes. Both parts stay text.
 func prose(text string) (phrases []phrase) {

@@ -94,6 +94,19 @@ func TestUsersTextStaysTextAndNothingIsFetched(t *testing.T) {
 	}
 }
 
+func TestOnlyPlainCommandsAreOfferedForPasting(t *testing.T) {
+	for reference, offered := range map[string]bool{"ORDER-1001": true, "ORDER-1001;id": false} {
+		p := clitest.New(t, clitest.SQLite, clitest.Config("settles_within_days: 0"))
+		p.Day(1).Pay(reference, "succeeded", "7.00").Line("upi", "`reconcile runs`", "0"+reference, "debit", "7.00")
+		p.Night(1)
+		page := pageOf(p, 1)
+		expect(t, page, "--link")
+		if strings.Contains(page, `class="command"`) != offered {
+			t.Errorf("%s: offered is not %t", reference, offered)
+		}
+	}
+}
+
 func TestTheSameHistoryGivesTheSameBytesOnEitherStore(t *testing.T) {
 	var pages []string
 	for _, store := range []clitest.Store{clitest.SQLite, clitest.Postgres} {
