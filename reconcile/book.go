@@ -44,6 +44,7 @@ type railState struct {
 	memory
 	agenda    agenda
 	zone      *time.Location
+	keepDays  int
 	seed      uint64
 	files     fileIndex
 	witnesses []witnessSource
@@ -59,7 +60,7 @@ type witnessSource struct {
 }
 
 func openRail(tx Tx, settings *Settings, rail *Rail, book *Book, waivers []Waiver) (*railState, error) {
-	r := &railState{Rail: rail, book: book, zone: settings.Zone, seed: xxh3.HashString(rail.Name),
+	r := &railState{Rail: rail, book: book, zone: settings.Zone, keepDays: settings.KeepDays, seed: xxh3.HashString(rail.Name),
 		files: fileIndex{}, waived: map[string]map[Date]bool{}}
 	if book.Date != 0 {
 		if err := r.load(tx); err != nil {
@@ -187,7 +188,7 @@ func (r *railState) segmentsSince(date Date) (segments []*records.Segment) {
 
 // blankCase has all that the rail's cases share as of a date.
 func (r *railState) blankCase(asOf Date, inFlightFrom Instant) Case {
-	return Case{Rail: r.Rail, AsOf: asOf, Start: r.startOf(r.book.Start), InFlightFrom: inFlightFrom}
+	return Case{Rail: r.Rail, AsOf: asOf, Start: r.book.Start, StartsAt: r.startOf(r.book.Start), KeepDays: r.keepDays, InFlightFrom: inFlightFrom}
 }
 
 // UsageError is a fault in the flags or the config, not in the run.

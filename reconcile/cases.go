@@ -130,7 +130,7 @@ func (b *casebook) gather(c *subjectCase, rail *railState, record records.Record
 			p.Moved = p.Moved || slices.Contains(twins.moved, p.ID)
 		}
 	}
-	c.evidence.gather(record.Key, &c.facts, rail)
+	c.evidence.gather(record.Key, &c.facts, rail, nil)
 	return nil
 }
 
@@ -139,7 +139,7 @@ func (b *casebook) build(c *subjectCase, rail *railState, record records.Record)
 	if err := b.gather(c, rail, record); err != nil {
 		return err
 	}
-	keys := c.Keys[:0]
+	keys := c.Keys
 	c.Case = rail.blankCase(b.asOf, b.inFlightFrom)
 	c.Evidence, c.Keys, c.spansRails = &c.evidence, keys, rail.Paired[record.Hash]
 	if twins := b.twins[record.Hash]; twins != nil {
@@ -147,12 +147,13 @@ func (b *casebook) build(c *subjectCase, rail *railState, record records.Record)
 		c.stamp = xxh3.HashStringSeed(twins.stamp(), c.stamp)
 	}
 	b.attachKeys(c)
-	c.WindowClosed = c.Opened <= b.ends[rail].closedThrough
 	return nil
 }
 
-// attachKeys adds the keys of the case's payments, and those that are its reference.
+// attachKeys adds the keys of the case's payments, and those that are its
+// reference. With them its window is known.
 func (b *casebook) attachKeys(c *subjectCase) {
+	c.Keys = c.Keys[:0]
 	attach := func(key *trackedKey, owner keyOwner, paymentID string) {
 		attached := key.current()
 		if attached.PaymentID = paymentID; paymentID == "" {
@@ -182,6 +183,7 @@ func (b *casebook) attachKeys(c *subjectCase) {
 			attach(key, b.ownerOf(key), "")
 		}
 	}
+	c.WindowClosed = c.Opened <= b.ends[c.rail].closedThrough
 }
 
 // ownerOf returns a key's payment, on whichever rail.
@@ -200,7 +202,7 @@ func (b *casebook) ownerOf(key *trackedKey) keyOwner {
 
 // attachActions picks the case's own from all the actions on its subject. A rail
 // and the keys with no payment each see what the other did to such a key.
-func (c *subjectCase) attachActions(onSubject []*Action) {
+func (b *casebook) attachActions(c *subjectCase, onSubject []*Action) {
 	c.Actions = nil
 	for _, a := range onSubject {
 		if a.Rail == c.Rail.Name || a.PaymentID == "" && a.IdemKey != "" && (a.Rail == noRail || c.Rail.Name == noRail) {
@@ -208,6 +210,12 @@ func (c *subjectCase) attachActions(onSubject []*Action) {
 		}
 	}
 	slices.SortFunc(c.Actions, func(a, b *Action) int { return cmp.Compare(a.ID, b.ID) })
+	if len(c.Actions) > 0 && len(c.Payments) > 1 { // they may have ended an earlier use of the reference
+		stamp := c.stamp
+		c.evidence.gather(c.Subject, &c.facts, c.rail, c.Actions)
+		b.attachKeys(c)
+		c.stamp = stamp
+	}
 }
 
 // record finds a subject's newest record, wherever it is.

@@ -38,8 +38,10 @@ func (d *decision) debitsFit(amount int64) bool {
 	return true
 }
 
+// unseenBeforeStart is also true of what was past keep_days when we heard of it again.
 func (d *decision) unseenBeforeStart(created Instant) bool {
-	return created < d.Start && d.main.debited == 0
+	forgotten := max(min(d.First, d.AsOf)-Date(d.KeepDays)-d.Start, 0)
+	return created < d.StartsAt+Instant(forgotten)*secondsPerDay && d.main.debited == 0
 }
 
 // orphanKeys returns the keys in progress that are the reference and have no payment.

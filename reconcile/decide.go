@@ -9,7 +9,9 @@ type Case struct {
 	AsOf Date
 
 	WindowClosed bool
-	Start        Instant // of the first reconciled date; nothing is known before it
+	Start        Date // the first reconciled date; nothing is known before it
+	StartsAt     Instant
+	KeepDays     int
 	InFlightFrom Instant // what was created since is not yet in doubt
 
 	Keys     []CaseKey // the keys of its payments, and those that are its reference
@@ -123,9 +125,11 @@ func (d *decision) decideOnlyMismatch() bool {
 	switch {
 	case d.debitedInOtherCurrency():
 		d.find(CurrencyMismatch, amount, d.reverseNetUnlessSucceeded()...)
-	case !d.debitsFit(amount.Minor) && net != d.keep && (net > 0 || d.status == Succeeded):
-		d.find(AmountMismatch, d.main.of(abs(net-d.keep)), d.reverseNetUnlessSucceeded()...)
-	case d.RepeatOf != nil && d.status != Failed && net > 0:
+	case !d.debitsFit(amount.Minor) && d.status == Succeeded && net != d.keep:
+		d.find(AmountMismatch, d.main.of(abs(net-d.keep)))
+	case !d.debitsFit(amount.Minor) && d.status != Succeeded && net > 0:
+		d.find(AmountMismatch, d.main.of(net), d.reverseNetUnlessSucceeded()...)
+	case d.repeats && d.status != Failed && net > 0:
 		d.find(DuplicatePayment, d.main.of(net), held("it repeats another payment", d.reverseDebits(d.main, 0))...)
 	default:
 		return false
@@ -140,7 +144,7 @@ func (d *decision) decidePayment() {
 	case Succeeded:
 		switch {
 		case d.main.debited == 0 && d.payment.Amount.Minor > 0:
-			if d.payment.CreatedAt >= d.Start {
+			if !d.unseenBeforeStart(d.payment.CreatedAt) {
 				d.afterWindow(WaitSettlement, MissingSettlement, d.payment.Amount)
 			}
 		case net > d.keep:

@@ -21,7 +21,7 @@ var inr, usd = packCode("INR"), packCode("USD")
 // "pending 500; debit 500; refund 100 USD; key".
 func caseOf(t *testing.T, story string) *Case {
 	t.Helper()
-	rail := &railState{Rail: &Rail{Name: "upi"}, book: &Book{Start: testStart}, zone: time.UTC,
+	rail := &railState{Rail: &Rail{Name: "upi"}, book: &Book{Start: testStart}, zone: time.UTC, keepDays: 400,
 		witnesses: []witnessSource{{name: "bank"}}}
 	c, f := new(rail.blankCase(testToday, rail.startOf(testToday+1))), &facts{}
 	c.Evidence, c.WindowClosed = &Evidence{}, true
@@ -60,7 +60,7 @@ func caseOf(t *testing.T, story string) *Case {
 			t.Fatalf("no such step: %q", step)
 		}
 	}
-	c.gather("A", f, rail)
+	c.gather("A", f, rail, nil)
 	return c
 }
 

@@ -18,6 +18,7 @@ type Evidence struct {
 	PendingLine   *LineFact
 	Conflict      [2]*LineFact // one id, told two ways
 	DroppedRepeat bool         // a line with no id was taken for a repeat
+	EarlyDebit    bool         // a debit is dated days before any payment was created
 	Earlier       EarlierUse
 
 	lines []CountedLine // of all sources, in source order
@@ -52,13 +53,14 @@ type Sum struct {
 	Returned int64 // less what was reinstated
 }
 
-// gather reads f, which it reorders and goes on pointing into. It reuses e's memory.
-func (e *Evidence) gather(subject string, f *facts, rail *railState) {
+// gather reads f, which it reorders and goes on pointing into. It reuses e's
+// memory. Actions matter only to a reference that is used again.
+func (e *Evidence) gather(subject string, f *facts, rail *railState, actions []*Action) {
 	*e = Evidence{Subject: subject, Payments: e.Payments[:0], Witnesses: e.Witnesses[:0], lines: e.lines[:0]}
 	e.standPayments(f.payments, rail.files)
 	e.countLines(f.lines)
 	if len(e.Payments) > 1 {
-		e.startAfresh(rail)
+		e.startAfresh(rail, actions)
 	}
 	e.First = never
 	for _, p := range e.Payments {
@@ -66,6 +68,9 @@ func (e *Evidence) gather(subject string, f *facts, rail *railState) {
 	}
 	last := Date(0)
 	for _, l := range e.lines {
+		if len(e.Payments) > 0 && l.First+1 < e.Payments[0].First && l.isDebit() {
+			e.EarlyDebit = e.EarlyDebit || l.First+1 < rail.dateOf(e.Payments[0].CreatedAt)
+		}
 		e.First, last = min(e.First, l.First), max(last, l.Changed)
 		if l.Status == LinePending && l.Type.MovesShoppersMoney() {
 			e.PendingLine = l.LineFact
@@ -325,6 +330,11 @@ func (l *LineFact) isDebit() bool {
 
 func (e *Evidence) anyLine(test func(*LineFact) bool) bool {
 	return slices.ContainsFunc(e.lines, func(l CountedLine) bool { return test(l.LineFact) })
+}
+
+func (e *Evidence) hasUnrecordedReturn() bool {
+	return len(e.Payments) == 1 && e.Payments[0].Status == Succeeded &&
+		e.clearest().sum(e.Payments[0].Amount.Currency).Returned > e.Payments[0].Refunded
 }
 
 // payment returns the standing or earlier payment with an id, or nil.

@@ -2,7 +2,9 @@ package reconcile
 
 import (
 	"cmp"
-	"fmt"
+	"slices"
+
+	"reconcile/internal/records"
 )
 
 // The holds that need more than one case. The others are in proposals.go.
@@ -55,9 +57,62 @@ func (r *railState) paymentsForBrake(asOf Date) int {
 
 // stray is an open line that could belong to any payment of its amount.
 type stray struct {
-	mismatch string
-	finding  Finding
-	date     Date
+	name    string
+	finding Finding
+	date    Date
+}
+
+// maxUnsettledStrays is far past where the brake trips.
+const maxUnsettledStrays = 100_000
+
+// noteUnsettledStray keeps a debit that will be an unknown_debit once the
+// slowest witness has shown it, which is too late to hold a fail.
+func (p *railPass) noteUnsettledStray(c *subjectCase) {
+	if len(c.Payments) > 0 || len(c.orphanKeys()) > 0 || c.agreed() && c.PendingLine == nil {
+		return
+	}
+	for _, l := range c.lines {
+		if l.Type == Debit && l.Status != LineDeclined && len(p.unsettledStrays) < maxUnsettledStrays && len(p.unsettledStrays[l.Amount]) < maxSuggestionEquals {
+			debit := stray{"the unknown debit in " + c.rail.files.locate(l.Origin, l.Row), UnknownDebit, l.First}
+			p.unsettledStrays[l.Amount] = append(p.unsettledStrays[l.Amount], debit)
+		}
+	}
+}
+
+// mayFail reports whether a fail may be in order, unless another rail has the debit.
+func (c *subjectCase) mayFail() bool {
+	return c.WindowClosed && !c.anyLine((*LineFact).isDebit) &&
+		slices.ContainsFunc(c.Payments, func(p StandingPayment) bool { return p.Status == Pending })
+}
+
+// debitedElsewhere gives, for each undecided subject that another rail shows
+// debited with no payment, that rail.
+func (p *railPass) debitedElsewhere() (map[string]string, error) {
+	rails := map[string]string{}
+	for _, o := range p.undecided {
+		rails[o.releasable[0].Subject] = ""
+	}
+	var f facts
+	for _, rail := range p.rails {
+		if rail == p.rail || p.rail == p.keyless || len(rails) == 0 || p.brake.trips() {
+			continue
+		}
+		err := p.each(rail, asideKind, func(record records.Record) error {
+			if _, undecided := rails[record.Key]; !undecided {
+				return nil
+			}
+			f.reset()
+			err := f.decode(record.Value)
+			if len(f.payments) == 0 && slices.ContainsFunc(f.lines, func(l LineFact) bool { return l.Type == Debit && l.Status != LineDeclined }) {
+				rails[record.Key] = rail.Name
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return rails, nil
 }
 
 // releaseOrHold gives each undecided action its state, and saves all outcomes.
@@ -66,9 +121,13 @@ func (p *railPass) releaseOrHold() error {
 	if err != nil {
 		return err
 	}
+	elsewhere, err := p.debitedElsewhere()
+	if err != nil {
+		return err
+	}
 	for _, o := range p.undecided {
 		for _, a := range o.releasable {
-			switch why := p.heldBecause(a, o, strays); {
+			switch why := p.heldBecause(a, o, strays[a.Amount], elsewhere[a.Subject]); {
 			case why != "":
 				a.State, a.Note = Held, why
 			case a.Kind != Reverse || o.reversalsDue:
@@ -87,7 +146,7 @@ func (p *railPass) strays() (map[Money][]stray, error) {
 	strays := map[Money][]stray{}
 	for _, o := range p.undecided {
 		for _, a := range o.releasable {
-			strays[a.Amount] = nil
+			strays[a.Amount] = slices.Clip(p.unsettledStrays[a.Amount])
 		}
 	}
 	if len(strays) == 0 || p.brake.trips() {
@@ -95,23 +154,26 @@ func (p *railPass) strays() (map[Money][]stray, error) {
 	}
 	return strays, p.tx.EachUnmended(p.rail.Name, []Finding{UnreferencedLine, UnknownDebit}, func(m *Mismatch) error {
 		if list, wanted := strays[m.AtStake]; wanted && m.Unsettled() {
-			strays[m.AtStake] = append(list, stray{m.ID, m.Finding, m.Dated})
+			strays[m.AtStake] = append(list, stray{string(m.Finding) + " " + m.ID, m.Finding, m.Dated})
 		}
 		return nil
 	})
 }
 
-func (p *railPass) heldBecause(a *Action, o *outcome, strays map[Money][]stray) string {
+func (p *railPass) heldBecause(a *Action, o *outcome, strays []stray, debitedOn string) string {
 	if p.brake.trips() {
 		return BrakeNote
 	}
 	if a.PaymentID == "" && a.IdemKey != "" && p.keyRail.SawPayment && !p.keyRail.SawKeyed {
 		return "no payment in the ledger names its key, so any of them may have this one"
 	}
-	for _, s := range strays[a.Amount] {
+	if a.Kind == Fail && debitedOn != "" {
+		return "the rail " + debitedOn + " shows a debit with this reference"
+	}
+	for _, s := range strays {
 		inWindow := s.date >= o.paidOn && p.rail.calendar.closedThrough(s.date-1, p.rail.SettlesWithinDays) < o.opened
 		if inWindow && (s.finding == UnreferencedLine || a.Kind == Fail) {
-			return fmt.Sprintf("%s %s has the same amount, and may belong to this payment", s.finding, s.mismatch)
+			return s.name + " has the same amount, and may belong to this payment"
 		}
 	}
 	return ""

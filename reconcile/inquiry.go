@@ -68,7 +68,7 @@ func (q *Inquiry) caseOf(rail *railState, subject string, actions []*Action) (*s
 	c := &subjectCase{}
 	err = q.book.build(c, rail, record)
 	if err == nil {
-		c.attachActions(actions)
+		q.book.attachActions(c, actions)
 	}
 	return c, err
 }

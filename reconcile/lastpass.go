@@ -41,7 +41,9 @@ type railPass struct {
 	// undecided are the outcomes with an action to release, unless the brake or a
 	// stray line holds it. That is known only at the end.
 	undecided []*outcome
-	unsaved   unsaved
+	// unsettledStrays are debits with no payment that not every witness shows.
+	unsettledStrays map[Money][]stray
+	unsaved         unsaved
 }
 
 func (r *run) decide() (*Summary, error) {
@@ -141,7 +143,8 @@ func (p *lastPass) newRailPass(rail *railState, payments int) *railPass {
 		}
 	}
 	rail.Day.Aside = sweepTally{}
-	return &railPass{lastPass: p, rail: rail, agenda: make(agenda, 0, len(rail.agenda)), brake: brakeGauge{Brake: rail.Brake, payments: payments}}
+	return &railPass{lastPass: p, rail: rail, unsettledStrays: map[Money][]stray{},
+		agenda: make(agenda, 0, len(rail.agenda)), brake: brakeGauge{Brake: rail.Brake, payments: payments}}
 }
 
 // decideKeysAlone decides the keys that have no payment, and so no rail.
@@ -195,9 +198,10 @@ func (p *railPass) visit(record records.Record) error {
 		return err
 	}
 	p.weighKeyClaim(c)
+	p.noteUnsettledStray(c)
 	entry, decided := p.rail.agenda.find(c.hash)
 	switch {
-	case c.spansRails && !p.whole:
+	case !p.whole && (c.spansRails || c.mayFail()):
 		p.agenda = append(p.agenda, agendaEntry{Hash: c.hash})
 	case decided && entry.Stamp == c.stamp && entry.Wake > p.asOf && !p.touched[Place{p.rail.Name, c.Subject}]:
 		p.agenda = append(p.agenda, entry)
@@ -255,7 +259,7 @@ func (p *railPass) decideBatch() error {
 		}
 	}
 	for i, subject := range subjects {
-		p.batch[i].attachActions(actionsOn[subject])
+		p.attachActions(&p.batch[i], actionsOn[subject])
 		p.decideCase(&p.batch[i], mismatchesOn[subject])
 	}
 	p.queued = 0

@@ -25,7 +25,7 @@ const (
 	linkFailed = 1 << 16
 	linkIDBits = linkFailed - 1
 	// linkDays is how long after its creation a payment's row is still linked.
-	linkDays = 7
+	linkDays = 30
 )
 
 // orderOf names what a payment pays for. The payment's own id is a last resort

@@ -93,7 +93,7 @@ func (n narrator) happened(v *Verdict, found *Found) string {
 			"One statement for the whole day would tell.", n.line(n.Conflict[0]), n.line(n.Conflict[1]))
 	case found.Finding == ConflictingLine:
 		return fmt.Sprintf("Line %s is told as %s and as %s.", n.Conflict[0].ID, n.line(n.Conflict[0]), n.line(n.Conflict[1]))
-	case found.Finding == DuplicatePayment:
+	case found.Finding == DuplicatePayment && n.RepeatOf != nil:
 		return fmt.Sprintf("%s; %s. It repeats payment %s (%s on %s), which is kept.", n.ours(), n.theirs(),
 			n.RepeatOf.PaymentID, referenceOf(n.RepeatOf.Reference), n.RepeatOf.Rail)
 	}

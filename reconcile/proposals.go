@@ -160,6 +160,12 @@ func (d *decision) holdIfInDoubt(p *Proposal, finding Finding) {
 		p.Hold = "the ledger records a refund"
 	case d.anyLine(func(l *LineFact) bool { return l.Type == Chargeback && l.Status != LineDeclined }):
 		p.Hold = "the reference has a chargeback"
+	case p.Kind == Reverse && slices.ContainsFunc(d.Actions, func(a *Action) bool { return a.State == Rejected && a.Debit == p.Debit && !d.isEarlier(a) }):
+		p.Hold = "a person rejected another reversal of this debit"
+	case d.EarlyDebit:
+		p.Hold = "a debit is dated before the payment was created"
+	case d.Earlier.Repeated:
+		p.Hold = "a line was taken for a repeat from an earlier payment with this reference"
 	case d.DroppedRepeat:
 		p.Hold = "a line with no id was taken for a repeat"
 	case p.Kind == Reverse && d.reversesNamelessDuplicate():

@@ -62,6 +62,7 @@ func (r *Review) judge(c *Case, s *standing) {
 	case a.Rail != c.Rail.Name:
 	case a.Kind != Reverse:
 		r.judgeEnding(c, s)
+	case slices.Contains(c.Earlier.Reversals, a) && !r.returnShown: // it is still on its way
 	case c.isEarlier(a): // that use ended in balance, so the money went back
 		r.State, r.Confirmed = Settled, true
 	default:

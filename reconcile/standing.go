@@ -14,6 +14,7 @@ type standing struct {
 	payment          *PaymentFact
 	status           PaymentStatus // zero for no payment
 	standingPayments int
+	repeats          bool  // it repeats another payment, or was returned for doing so
 	keep             int64 // what we should keep; of a pending payment, its amount
 
 	main    position   // in the payment's currency
@@ -65,7 +66,7 @@ func assumedStatus(p *PaymentFact, reviews []Review) PaymentStatus {
 func (d *decision) statusOf(p *PaymentFact) PaymentStatus { return assumedStatus(p, d.Reviews) }
 
 // choosePayment ignores failed payments while another stands. booked is how
-// much of the recorded refunds is our own reversals.
+// much of the recorded refunds is our reversals of extra debits.
 func (s *standing) choosePayment(c *Case, reviews []Review, booked int64) {
 	s.payment, s.status, s.standingPayments, s.keep = nil, 0, 0, 0
 	for _, p := range c.Payments {
@@ -92,7 +93,7 @@ func (s *standing) choosePayment(c *Case, reviews []Review, booked int64) {
 
 // standBy works out the standing by one witness, and reviews each action against it.
 func standBy(c *Case, w *Witness, reviews []Review) standing {
-	s := standing{witness: w}
+	s := standing{witness: w, repeats: c.RepeatOf != nil}
 	s.choosePayment(c, reviews, 0)
 	if s.payment != nil {
 		s.main.currency = s.payment.Amount.Currency
@@ -116,35 +117,44 @@ func standBy(c *Case, w *Witness, reviews []Review) standing {
 		reviews[i].judge(c, &s)
 	}
 	s.choosePayment(c, reviews, booked) // an action that is held again no longer counts
-	if c.RepeatOf != nil && s.status == Succeeded && s.main.reversed > 0 {
+	s.repeats = s.repeats || slices.ContainsFunc(reviews, func(r Review) bool {
+		return r.State == Settled && r.Action.Finding == DuplicatePayment && !c.isEarlier(r.Action)
+	})
+	if s.repeats && s.status == Succeeded && s.main.reversed > 0 {
 		s.keep = 0
 	}
 	return s
 }
 
 // matchReversals gives our reversals first claim on the returns and recorded
-// refunds that came after them. It returns how much of the latter they took.
+// refunds that came after them. It returns how much of the latter was for extra
+// debits, and so leaves the payment itself as it was.
 func (s *standing) matchReversals(c *Case, reviews []Review) (booked int64) {
 	type claims struct{ returnedUpTo, recordedUpTo, returned, recorded int64 }
 	taken := map[Currency]claims{}
 	for i := range reviews {
 		r := &reviews[i]
-		if r.Action.Kind != Reverse || c.isEarlier(r.Action) {
+		amount, returnedBefore := r.Action.Amount, r.Action.ReturnedBefore
+		if slices.Contains(c.Earlier.Reversals, r.Action) {
+			returnedBefore = 0 // this use of the reference began after it
+		} else if r.Action.Kind != Reverse || c.isEarlier(r.Action) {
 			continue
 		}
-		amount := r.Action.Amount
 		p, t := s.position(amount.Currency), taken[amount.Currency]
-		if upTo := max(t.returnedUpTo, r.Action.ReturnedBefore) + amount.Minor; upTo <= p.returned {
+		if upTo := max(t.returnedUpTo, returnedBefore) + amount.Minor; upTo <= p.returned {
 			r.returnShown, t.returnedUpTo, t.returned = true, upTo, t.returned+amount.Minor
 		}
-		if upTo := max(t.recordedUpTo, r.Action.RecordedBefore) + amount.Minor; upTo <= p.recorded {
+		if upTo := max(t.recordedUpTo, r.Action.RecordedBefore) + amount.Minor; upTo <= p.recorded && !c.isEarlier(r.Action) {
 			r.refundRecorded, t.recordedUpTo, t.recorded = true, upTo, t.recorded+amount.Minor
+			if r.Action.Finding == DuplicateDebit || r.Action.ByHand && r.Action.ExpectedStatus == Succeeded.String() {
+				booked += amount.Minor
+			}
 		}
 		taken[amount.Currency] = t
 	}
 	for currency, t := range taken {
 		p := s.position(currency)
-		p.returned, p.recorded, booked = p.returned-t.returned, p.recorded-t.recorded, booked+t.recorded
+		p.returned, p.recorded = p.returned-t.returned, p.recorded-t.recorded
 	}
 	return booked
 }

@@ -314,7 +314,7 @@ const (
 // a twin, an earlier decision or a person has a say.
 func (w *sweeper) route(m *merging, changed bool) destination {
 	e := &w.evidence
-	e.gather(m.Key, &w.facts, w.rail.railState)
+	e.gather(m.Key, &w.facts, w.rail.railState, nil)
 	if w.findOwners(m.Hash) || len(w.linked) > 0 && w.linked[m.Key] {
 		return toAside
 	}
@@ -334,9 +334,11 @@ func (w *sweeper) route(m *merging, changed bool) destination {
 	switch verdict := Decide(&w.thisCase); {
 	case len(verdict.Found) > 0:
 		return toAside
+	case verdict.Waiting == "" && (m.recalled || m.carried) && changed && e.hasUnrecordedReturn():
+		return toAside // the return may be ours, of a payment that we should not keep
 	case verdict.Waiting == "":
 		return toHistory
-	case slices.ContainsFunc(e.Payments, func(p StandingPayment) bool { return p.Status == Pending }):
+	case len(e.Payments) == 0 || slices.ContainsFunc(e.Payments, func(p StandingPayment) bool { return p.Status == Pending }):
 		return toAside
 	}
 	return toCarried
@@ -401,7 +403,7 @@ func (w *sweeper) finishAside() error {
 		if w.rail.Paired[record.Hash] {
 			out.paired = append(out.paired, record.Hash)
 		}
-		w.evidence.gather(record.Key, &w.facts, w.rail.railState)
+		w.evidence.gather(record.Key, &w.facts, w.rail.railState, nil)
 		if lookedUp {
 			w.findOwners(record.Hash)
 		}

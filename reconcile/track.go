@@ -132,8 +132,12 @@ func (o *outcome) uphold(c *Case, found *Found, now Mismatch, stamp string) {
 		ids = append(ids, p.ID)
 	}
 	for _, a := range o.actions {
-		if a.MismatchID == m.ID && a.Live() {
-			ids = append(ids, a.ID)
+		if a.MismatchID != m.ID || !a.Live() {
+			continue
+		}
+		// The verdict assumes it carried out, but its money is at stake until that shows.
+		if ids = append(ids, a.ID); a.Kind == Reverse && a.State.Released() && a.State != Settled && a.Amount.Currency == m.AtStake.Currency {
+			m.AtStake.Minor += a.Amount.Minor
 		}
 	}
 	slices.Sort(ids)

@@ -99,11 +99,15 @@ func (a *App) Reconcile(ctx context.Context, request reconcile.Request, progress
 }
 
 // Withdraw writes the latest reports again if they list as ready an action that
-// a person has since rejected or ticked off, so that nobody carries it out.
+// a person has since rejected, so that nobody carries it out.
 func (a *App) Withdraw(ctx context.Context, decided []*reconcile.Action) error {
+	rejected := slices.DeleteFunc(slices.Clone(decided), func(action *reconcile.Action) bool { return action.State != reconcile.Rejected })
+	if len(rejected) == 0 {
+		return nil
+	}
 	return a.Store.Change(ctx, func(tx *store.Tx) error {
 		runs, err := tx.Runs(1)
-		if len(runs) == 0 || !slices.ContainsFunc(decided, func(action *reconcile.Action) bool { return action.ReleasedOn == runs[0].Date }) {
+		if len(runs) == 0 || !slices.ContainsFunc(rejected, func(action *reconcile.Action) bool { return action.ReleasedOn == runs[0].Date }) {
 			return err
 		}
 		return report.Write(tx, a.Settings, a.Reports, runs[0])

@@ -13,8 +13,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"reconcile/reconcile"
 )
 
 var (
@@ -80,7 +78,7 @@ func wanted(goType string) string {
 	case goType == "string":
 		return "one piece of text"
 	case strings.HasPrefix(goType, "int"):
-		return "a whole number"
+		return "a whole number of zero or more"
 	case strings.HasPrefix(goType, "[]"):
 		return "a list, such as [a, b]"
 	case strings.HasSuffix(goType, ".Amounts"):
@@ -137,11 +135,8 @@ type Count int
 func (c *Count) UnmarshalYAML(node *yaml.Node) error {
 	const largest = 1_000_000_000
 	value, err := strconv.Atoi(node.Value)
-	if node.Kind != yaml.ScalarNode {
-		return fmt.Errorf("line %d: a whole number is wanted here", node.Line)
-	}
 	if err != nil || value < 0 || value > largest {
-		return fmt.Errorf("line %d: %s is not a whole number of zero or more", node.Line, reconcile.Quote(node.Value))
+		return &yaml.TypeError{Errors: []string{fmt.Sprintf("line %d: cannot unmarshal this into int", node.Line)}}
 	}
 	*c = Count(value)
 	return nil
