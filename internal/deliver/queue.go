@@ -1,0 +1,80 @@
+package deliver
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"reconcile/reconcile"
+)
+
+// errand is what is left to deliver of one reference. Its actions go one at a
+// time, since each expects the status that the one before leaves.
+type errand struct {
+	actions []*reconcile.Action
+	lookAt  time.Time // when the first is worth another look
+}
+
+func (e *errand) action() *reconcile.Action { return e.actions[0] }
+
+// turnOf puts a complete or fail first, and the reversal that ends a payment last.
+func turnOf(a *reconcile.Action) int {
+	switch {
+	case a.Kind != reconcile.Reverse:
+		return 0
+	case !a.Ends:
+		return 1
+	}
+	return 2
+}
+
+// queue holds the errands that have no request under way.
+type queue struct {
+	fresh []*errand
+	again []*errand // by lookAt; they go first when due
+}
+
+// newQueue puts unknown outcomes first, so that they are asked about before anything new is sent.
+func newQueue(actions []*reconcile.Action) *queue {
+	q, bySubject := &queue{}, map[string]*errand{}
+	slices.SortStableFunc(actions, func(a, b *reconcile.Action) int { return cmp.Compare(turnOf(a), turnOf(b)) })
+	for _, a := range actions {
+		if bySubject[a.Subject] == nil {
+			bySubject[a.Subject] = &errand{}
+			if a.State == reconcile.Sending {
+				q.again = append(q.again, bySubject[a.Subject])
+			} else {
+				q.fresh = append(q.fresh, bySubject[a.Subject])
+			}
+		}
+		bySubject[a.Subject].actions = append(bySubject[a.Subject].actions, a)
+	}
+	return q
+}
+
+func (q *queue) put(e *errand, lookAt time.Time) {
+	e.lookAt = lookAt
+	q.again = slices.Insert(q.again, q.dueBy(lookAt), e)
+}
+
+func (q *queue) dueBy(now time.Time) int {
+	count, _ := slices.BinarySearchFunc(q.again, now, func(e *errand, now time.Time) int { return cmp.Or(e.lookAt.Compare(now), -1) })
+	return count
+}
+
+// take removes up to so many errands that are due.
+func (q *queue) take(most int, now time.Time) []*errand {
+	again := min(most, q.dueBy(now))
+	fresh := min(most-again, len(q.fresh))
+	taken := slices.Concat(q.again[:again], q.fresh[:fresh])
+	q.again, q.fresh = q.again[again:], q.fresh[fresh:]
+	return taken
+}
+
+// nextAt is when an errand is due, if there is one.
+func (q *queue) nextAt() (at time.Time, found bool) {
+	if len(q.fresh) > 0 || len(q.again) == 0 {
+		return time.Time{}, len(q.fresh) > 0
+	}
+	return q.again[0].lookAt, true
+}
