@@ -31,6 +31,9 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
+// errLogged stands in for an error that is in the log, where a plain line would break the format.
+var errLogged = errors.New("see the log")
+
 func usageErrorf(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
 }
@@ -40,7 +43,9 @@ func main() {
 	err := newRootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "reconcile:", listing.Printable(err.Error()))
+		if !errors.Is(err, errLogged) {
+			fmt.Fprintln(os.Stderr, "reconcile:", listing.Printable(err.Error()))
+		}
 		os.Exit(exitStatus(err))
 	}
 }

@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(c.newUnattendedCommands()...)
 	root.AddCommand(newDemoCommands()...)
 	root.InitDefaultCompletionCmd()
+	c.addCompletions(root)
 	enforceUsage(root)
 	return root
 }
