@@ -104,6 +104,12 @@ func (a *Action) Live() bool {
 	return a.State.Proposed() || a.State.Released() && !a.Confirmed
 }
 
+// mayHaveMovedMoney reports whether a reversal was held again after its release.
+// Only a person can say whether it was carried out in between.
+func (a *Action) mayHaveMovedMoney() bool {
+	return a.Kind == Reverse && a.State == Held && a.WasReleased
+}
+
 // Release makes the action ready.
 func (a *Action) Release(on Date) {
 	a.State, a.Note, a.ReleasedOn, a.WasReleased = Ready, "", on, true

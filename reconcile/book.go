@@ -62,10 +62,8 @@ type witnessSource struct {
 func openRail(tx Tx, settings *Settings, rail *Rail, book *Book, waivers []Waiver) (*railState, error) {
 	r := &railState{Rail: rail, book: book, zone: settings.Zone, keepDays: settings.KeepDays, seed: xxh3.HashString(rail.Name),
 		files: fileIndex{}, waived: map[string]map[Date]bool{}}
-	if book.Date != 0 {
-		if err := r.load(tx); err != nil {
-			return nil, fmt.Errorf("rail %s: %w", rail.Name, err)
-		}
+	if err := r.load(tx); err != nil {
+		return nil, fmt.Errorf("rail %s: %w", rail.Name, err)
 	}
 	files, err := tx.Files(rail.Name)
 	if err != nil {

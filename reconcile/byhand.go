@@ -142,6 +142,11 @@ func NeedsLookBeforeRelease(onSubject []*Action) bool {
 // PrepareRelease checks that releasing an action returns no more than is still
 // held. If the facts had contradicted it, the person now overrules them.
 func (q *Inquiry) PrepareRelease(a *Action, onSubject []*Action) error {
+	for _, other := range onSubject {
+		if a.Kind == Reverse && !a.mayHaveMovedMoney() && other.mayHaveMovedMoney() && other.Rail == a.Rail {
+			return fmt.Errorf("reversal %s was released and then held, and may have been carried out; decide that one first", other.ID)
+		}
+	}
 	others := slices.DeleteFunc(slices.Clone(onSubject), func(other *Action) bool { return other.ID == a.ID })
 	c, err := q.caseAt(a.Rail, a.Subject, others)
 	if err != nil {

@@ -48,6 +48,9 @@ func openCasebook(tx Tx, shelf *records.Shelf, settings *Settings, opened []*rai
 		if at := slices.IndexFunc(opened, func(r *railState) bool { return r.Rail == rail }); at >= 0 {
 			state = opened[at]
 		} else if book := bookOf(books, rail.Name); book == nil {
+			if err := checkNoBook(tx, rail.Name); err != nil {
+				return nil, err
+			}
 			b.whole = false
 			continue
 		} else if state, err = openRail(tx, settings, rail, book, waivers); err != nil {

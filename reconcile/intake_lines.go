@@ -95,15 +95,18 @@ func (s *lineSpill) takeLine(l *Line, origin Origin, equals map[uint64]int32) (k
 }
 
 // subjectOfItsOwn names a line that has no reference to be grouped by. With no
-// id either, it is the nth equal row of its time or, lacking that, of its date.
+// id either, it is the nth equal row of its time or, lacking that, of its batch or date.
 func (s *lineSpill) subjectOfItsOwn(prefix string, l *Line, origin Origin, equals map[uint64]int32) string {
 	subject := fmt.Sprintf("%s%s %s %d%s ", prefix, s.source.Name, l.Type, l.Amount.Minor, l.Amount.Currency)
 	if l.ID != "" {
 		return subject + "id " + l.ID
 	}
+	if prefix == batchCharge {
+		subject += "of " + l.PayoutID + " "
+	}
 	if l.OccurredAt != 0 {
 		subject += fmt.Sprint("at ", l.OccurredAt)
-	} else {
+	} else if prefix != batchCharge {
 		subject += "on " + origin.Date.String()
 	}
 	hash := xxh3.HashStringSeed(subject, uint64(l.Status))

@@ -64,7 +64,19 @@ func (r *railState) save(tx Tx) error {
 	return err
 }
 
+// checkNoBook makes sure that a rail with no book is new, and has not lost it.
+func checkNoBook(tx Tx, rail string) error {
+	data, err := tx.Memory(rail, 0)
+	if err == nil && data != nil {
+		err = records.ErrDamaged
+	}
+	return err
+}
+
 func (r *railState) load(tx Tx) error {
+	if r.book.Date == 0 {
+		return checkNoBook(tx, r.Name)
+	}
 	err := loadPiece(tx, r, 0, &r.memory)
 	r.agenda = make(agenda, 0, r.AgendaSize)
 	for piece := 1; err == nil && len(r.agenda) < r.AgendaSize; piece++ {

@@ -156,6 +156,8 @@ func (d *decision) holdIfInDoubt(p *Proposal, finding Finding) {
 	case p.Hold != "":
 	case slices.ContainsFunc(d.Reviews, func(r Review) bool { return r.Conflict != "" }):
 		p.Hold = "the reference has an action_conflict"
+	case slices.ContainsFunc(d.Actions, (*Action).mayHaveMovedMoney):
+		p.Hold = "an earlier reversal may have been carried out"
 	case slices.ContainsFunc(d.Payments, func(p StandingPayment) bool { return p.Refunded > 0 }):
 		p.Hold = "the ledger records a refund"
 	case d.anyLine(func(l *LineFact) bool { return l.Type == Chargeback && l.Status != LineDeclined }):

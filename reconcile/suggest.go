@@ -57,7 +57,7 @@ func (p *lastPass) suggestPartners(rail *railState) error {
 		}
 		if line != nil && payment != nil {
 			suggested.Suggestion = fmt.Sprintf("The line of %s may be the debit of payment %s; if so, run `reconcile mismatches resolve %s --link %s`.",
-				line.ID, payment.PaymentID, line.ID, shellWord(payment.Reference))
+				line.ID, payment.PaymentID, line.ID, ShellWord(payment.Reference))
 		}
 		if suggested != *m {
 			changes = append(changes, Change[Mismatch]{m, &suggested})
@@ -97,8 +97,8 @@ func likelyPartners(line, payment *Mismatch) bool {
 		levenshtein.ComputeDistance(ours, theirs) <= min(2, shorter/3))
 }
 
-// shellWord quotes text for a command that someone may paste.
-func shellWord(text string) string {
+// ShellWord quotes text for a command that someone may paste.
+func ShellWord(text string) string {
 	if strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789-_./:") == "" {
 		return text
 	}

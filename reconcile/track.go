@@ -98,7 +98,7 @@ func (o *outcome) dropUncalledFor(c *Case, v *Verdict, stamp string) {
 	}
 	for _, a := range o.actions {
 		switch {
-		case !a.State.Proposed() || called[a.ID]:
+		case !a.State.Proposed() || called[a.ID] || a.mayHaveMovedMoney():
 		case a.ByHand && a.MoneyStamp == stamp && c.ledgerStatusOf(&a.Order) == a.ExpectedStatus:
 		case !a.ByHand && v.stays(a.Finding):
 		default:

@@ -149,3 +149,11 @@ func TestAProofThatDoesNotHoldIsAnError(t *testing.T) {
 		t.Error("a carried record went astray unnoticed")
 	}
 }
+
+func TestShellWordQuotesAllButPlainText(t *testing.T) {
+	for text, want := range map[string]string{"ORD-1/a.b": "ORD-1/a.b", "ORD-1;id": "'ORD-1;id'", "a b": "'a b'", "it's": `'it'\''s'`} {
+		if got := ShellWord(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -21,6 +21,10 @@ const (
 	postgresSettings = `SET LOCAL search_path = reconcile; SET LOCAL synchronous_commit = on;
 		SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
 		SET LOCAL jit = off`
+	// The server should soon notice a run that was killed, or whose host has gone,
+	// and drop its locks. Not every server can do the first.
+	postgresRunSettings = `; SET LOCAL tcp_keepalives_idle = 60; SET LOCAL tcp_keepalives_interval = 10;
+		DO $$ BEGIN SET LOCAL client_connection_check_interval = 100; EXCEPTION WHEN OTHERS THEN NULL; END $$`
 	// lockPatience gives the server time to notice that a run was killed.
 	lockPatience   = 500 * time.Millisecond
 	connectTimeout = 15 * time.Second
@@ -58,7 +62,10 @@ func (p postgresPool) begin(ctx context.Context, why purpose, rails []string) (s
 	if why == toRead {
 		begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
 	}
-	tx, err := p.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin + postgresSettings})
+	if begin += postgresSettings; len(rails) > 0 {
+		begin += postgresRunSettings
+	}
+	tx, err := p.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
 	if err != nil {
 		return nil, err
 	}

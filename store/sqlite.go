@@ -34,6 +34,7 @@ var sqliteDialect = dialect{"sqlite", strings.NewReplacer(
 	"{{text}}", "TEXT NOT NULL", "{{int}}", "INTEGER NOT NULL", "{{bytes}}", "BLOB NOT NULL")}
 
 type sqliteSession struct {
+	path       string
 	conn       *sqlite3.Conn
 	runLock    *flock.Flock
 	statements map[string]*sqlite3.Stmt
@@ -43,10 +44,10 @@ type sqliteSession struct {
 func (sqliteFile) close() {}
 
 func (f sqliteFile) begin(ctx context.Context, why purpose, rails []string) (session, error) {
-	s := &sqliteSession{statements: map[string]*sqlite3.Stmt{}}
+	s := &sqliteSession{path: string(f), statements: map[string]*sqlite3.Stmt{}}
 	if err := s.open(ctx, string(f), why, len(rails) > 0); err != nil {
 		s.rollback()
-		return nil, fmt.Errorf("%s: %w", f, err)
+		return nil, s.named(err)
 	}
 	return s, nil
 }
@@ -116,13 +117,21 @@ func (s *sqliteSession) prepare(sql string) (*sqlite3.Stmt, error) {
 func (s *sqliteSession) query(sql string, args []any, each func(row) error) error {
 	statement, err := s.prepare(sql)
 	if err != nil {
-		return err
+		return s.named(err)
 	}
 	err = step(statement, args, each)
 	if s.statements[sql] != nil {
 		return errors.Join(err, statement.Close())
 	}
 	s.statements[sql] = statement
+	return s.named(err)
+}
+
+// named adds the store's path to SQLite's own errors, once.
+func (s *sqliteSession) named(err error) error {
+	if errors.As(err, new(sqlite3.ExtendedErrorCode)) && !strings.Contains(err.Error(), s.path) {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
 	return err
 }
 
@@ -162,7 +171,7 @@ func (s *sqliteSession) version() (version int, err error) {
 	err = s.query(`SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_user_version, pragma_application_id`, nil, func(r row) error {
 		if version = int(r.int(0)); r.int(1) != applicationID && r.int(2) > 0 {
-			return errors.New("it is another program's database")
+			return fmt.Errorf("%s is another program's database", s.path)
 		}
 		return nil
 	})
@@ -177,13 +186,13 @@ func (s *sqliteSession) setVersion(version int) error {
 func (s *sqliteSession) lockDecisions() error { return nil }
 func (s *sqliteSession) lockSchema() error    { return nil }
 
-func (s *sqliteSession) script(sql string) error { return s.conn.Exec(sql) }
+func (s *sqliteSession) script(sql string) error { return s.named(s.conn.Exec(sql)) }
 func (s *sqliteSession) dialect() dialect        { return sqliteDialect }
 func (s *sqliteSession) fleeting() bool          { return s.temporary }
 
 func (s *sqliteSession) commit() error {
 	defer s.rollback()
-	return s.conn.Exec("COMMIT")
+	return s.script("COMMIT")
 }
 
 // rollback closes the connection, which undoes whatever was not committed. If

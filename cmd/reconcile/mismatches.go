@@ -81,7 +81,7 @@ With --action, an action is ordered; a second person must approve it.`}
 		if err != nil {
 			return err
 		}
-		if person.Note == "" {
+		if person.Note == "" && how.LinkTo == "" {
 			return usageErrorf("say why with --note")
 		}
 		var ordered *reconcile.Action

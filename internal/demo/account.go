@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"text/tabwriter"
 
 	"reconcile/internal/console"
@@ -43,7 +42,7 @@ func (w *Week) Print(out io.Writer, args0 string) error {
 
 	page := filepath.Join(w.Folder, "reports", w.Last.Summary.Date.String(), "report.html")
 	fmt.Fprintf(out, "\nOpen %s in a browser. Then try:\n\n", listing.Printable(page))
-	program := programCommand(args0) + " --config " + shellWord(w.Config)
+	program := programCommand(args0) + " --config " + reconcile.ShellWord(w.Config)
 	for _, step := range w.nextSteps() {
 		fmt.Fprintf(out, "  %s\n", step.why)
 		for _, command := range step.commands {
@@ -80,19 +79,10 @@ var builtByGoRun = regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^
 // programCommand returns what starts this program again from the same folder.
 func programCommand(args0 string) string {
 	if !builtByGoRun.MatchString(filepath.ToSlash(args0)) {
-		return shellWord(args0)
+		return reconcile.ShellWord(args0)
 	}
 	if _, err := os.Stat("cmd/reconcile"); err == nil {
 		return "go run ./cmd/reconcile"
 	}
 	return "go run reconcile/cmd/reconcile" // the import path works anywhere in the checkout
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -18,7 +18,7 @@ type Resolution struct {
 // proposed. It returns the action that was ordered, if any.
 func (d *Desk) Resolve(old *reconcile.Mismatch, how Resolution) (*reconcile.Action, error) {
 	switch {
-	case d.person.Note == "":
+	case d.person.Note == "" && how.LinkTo == "": // a link says why by itself
 		return nil, errors.New("say why with --note")
 	case old.Finding.IsGap():
 		return nil, errors.New("a gap closes only when its file is there or is waived; see `reconcile files waive`")
