@@ -17,6 +17,7 @@ type Explanation struct {
 	Rails      []reconcile.Story    `json:"rails"`
 	Mismatches []report.MismatchRow `json:"mismatches"`
 	Actions    []report.ActionRow   `json:"actions"`
+	Attempts   []*store.Attempt     `json:"attempts"`
 	Trail      []desk.TrailRow      `json:"audit"`
 }
 
@@ -66,9 +67,12 @@ func (e *Explanation) addDecisions(tx *store.Tx, rows report.Rows, subject strin
 	slices.SortFunc(mismatches, func(x, y *reconcile.Mismatch) int {
 		return cmp.Or(cmp.Compare(x.FirstSeen, y.FirstSeen), cmp.Compare(x.ID, y.ID))
 	})
+	var ids []string
 	for _, action := range actions {
-		e.Actions = append(e.Actions, rows.Action(action))
+		e.Actions, ids = append(e.Actions, rows.Action(action)), append(ids, action.ID)
 	}
+	attempts, attemptsErr := tx.Attempts(ids)
+	e.Attempts = attempts
 	for _, m := range mismatches {
 		its := slices.DeleteFunc(slices.Clone(actions), func(action *reconcile.Action) bool { return !m.Concerns(action) })
 		e.Mismatches = append(e.Mismatches, rows.Mismatch(m, its))
@@ -76,7 +80,7 @@ func (e *Explanation) addDecisions(tx *store.Tx, rows report.Rows, subject strin
 	for _, entry := range trail {
 		e.Trail = append(e.Trail, desk.RowOf(entry))
 	}
-	return cmp.Or(actionsErr, mismatchesErr, err)
+	return cmp.Or(actionsErr, mismatchesErr, attemptsErr, err)
 }
 
 // EachUnsettled visits every reference that waits or has a mismatch that is not closed.

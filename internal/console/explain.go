@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"reconcile/internal/app"
 	"reconcile/reconcile"
@@ -36,6 +37,12 @@ func PrintExplanation(out io.Writer, e *app.Explanation) {
 			section(out, "Penalty", a.Penalty+" "+a.Currency)
 		}
 		section(out, "Note", a.Note)
+		for _, attempt := range e.Attempts {
+			if attempt.ActionID == a.ActionID {
+				section(out, "Delivery", fmt.Sprintf("%s %s to %s: %s. %s",
+					attempt.StartedAt.Format(time.RFC3339), attempt.Step, attempt.Host, attempt.Outcome, attempt.Detail))
+			}
+		}
 	}
 	if len(e.Trail) > 0 {
 		fmt.Fprintln(out, "People")
