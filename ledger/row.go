@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"reconcile/internal/identifier"
 	"reconcile/reconcile"
 )
 
@@ -35,8 +36,12 @@ func (r *row) payment(p *reconcile.Payment) error {
 		Rail:      r.identifier(railField),
 		CreatedAt: r.instant(createdAtField),
 	}
-	if reconcile.HoldsCard(p.Reference) {
+	// As in an export. Clients and keys stay as they are, since rows are looked up by them.
+	if identifier.IsPlaceholder(p.Reference) || reconcile.HoldsCard(p.Reference) {
 		p.Reference = ""
+	}
+	if identifier.IsPlaceholder(p.OrderID) {
+		p.OrderID = ""
 	}
 	if p.ID == "" {
 		r.refuse(paymentIDField, errEmpty)

@@ -17,7 +17,7 @@ import (
 	"reconcile/sources/mt940"
 )
 
-var bankFormats = map[string]func(io.Reader, statement.Options, func(*reconcile.Line) error) (reconcile.Proof, error){
+var bankFormats = map[string]func(statement.Parts, statement.Options, func(*reconcile.Line) error) (reconcile.Proof, error){
 	"camt": camt.Read, "mt940": mt940.Read, "bai2": bai2.Read,
 }
 
@@ -37,22 +37,26 @@ func bankReader(s Settings, zone *time.Location) (reconcile.Reader[reconcile.Lin
 		return nil, err
 	}
 	read, options := bankFormats[s.Format], statement.Options{Account: s.Account, Zone: zone, Reference: pattern}
-	return func(in reconcile.Input, emit func(*reconcile.Line) error) (proof reconcile.Proof, err error) {
-		// Banks zip a day's statements together. Their lines have ids, so a repeat does no harm.
-		err = unpack(in, true, func(file content) error {
-			text, err := files.text(file)
+	return func(in reconcile.Input, emit func(*reconcile.Line) error) (reconcile.Proof, error) {
+		proof, err := read(files.parts(in), options, emit)
+		return proof, inFile(in.Name, err)
+	}, nil
+}
+
+// parts returns a file's texts. Banks zip a day's accounts or pages together.
+func (o opener) parts(in reconcile.Input) statement.Parts {
+	return func(read func(string, io.Reader) error) error {
+		return unpack(in, true, func(file content) error {
+			text, err := o.text(file)
 			if err != nil {
 				return err
 			}
-			if files.encoding != nil { // the setting outranks an encoding that XML declares
+			if o.encoding != nil { // the setting outranks an encoding that XML declares
 				if _, err := text.Discard(len(xmlDeclaration.FindString(text.head))); err != nil {
 					return unreadable(err)
 				}
 			}
-			part, err := read(text, options, emit)
-			proof.Checks, proof.Statements = append(proof.Checks, part.Checks...), append(proof.Statements, part.Statements...)
-			return err
+			return read(file.member, text)
 		})
-		return proof, err
-	}, nil
+	}
 }

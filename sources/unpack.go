@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +29,8 @@ var errCutOff = errors.New("the archive is cut off")
 // content is an unpacked file, whose first bytes can be looked at.
 type content struct {
 	*bufio.Reader
-	head string
+	head   string
+	member string // how errors name it, if it is in a zip archive
 }
 
 func contentOf(stream io.Reader) (content, error) {
@@ -37,7 +39,7 @@ func contentOf(stream io.Reader) (content, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return content{}, unreadable(err)
 	}
-	return content{buffered, string(head)}, nil
+	return content{Reader: buffered, head: string(head)}, nil
 }
 
 // unpack calls read with the file or, if its first bytes show an archive, with
@@ -73,6 +75,9 @@ func unpackZip(in reconcile.Input, file content, several bool, read func(content
 		return unreadable(fmt.Errorf("the archive or workbook is damaged or cut off: %w", err))
 	}
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.EqualFold(f.Name, "[Content_Types].xml") }) {
+		if in.Size > table.MaxWorkbook {
+			return errLargeWorkbook()
+		}
 		return read(file)
 	}
 	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool {
@@ -81,11 +86,13 @@ func unpackZip(in reconcile.Input, file content, several bool, read func(content
 	if len(members) == 0 || len(members) > 1 && !several {
 		return unreadable(fmt.Errorf("the archive holds %d files, not one table: unpack it", len(members)))
 	}
-	slices.SortStableFunc(members, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+	// Shorter names first, so that page 9 comes before page 10.
+	slices.SortStableFunc(members, func(a, b *zip.File) int { return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name)) })
 	room := &allowance{limit: table.UnpackedLimit(in.Size)}
 	for _, member := range members {
-		if err := unpackMember(member, room, read); err != nil {
-			return inFile(in.Name+", member "+reconcile.Quote(member.Name), err)
+		name := in.Name + ", member " + reconcile.Quote(member.Name)
+		if err := unpackMember(member, room, func(file content) error { file.member = name; return read(file) }); err != nil {
+			return inFile(name, err)
 		}
 	}
 	return nil
@@ -144,7 +151,7 @@ func readWorkbook(file content, sheet string, read func(table.Rows) error) error
 		return unreadable(err)
 	}
 	if data.Len() > table.MaxWorkbook {
-		return unreadable(fmt.Errorf("the workbook is past the limit of %d MiB: export it as CSV", table.MaxWorkbook>>20))
+		return errLargeWorkbook()
 	}
 	workbook, err := table.OpenWorkbook(data.Bytes(), sheet)
 	if err != nil {
@@ -152,4 +159,8 @@ func readWorkbook(file content, sheet string, read func(table.Rows) error) error
 	}
 	defer workbook.Close()
 	return read(workbook)
+}
+
+func errLargeWorkbook() error {
+	return unreadable(fmt.Errorf("the workbook is past the limit of %d MiB: export it as CSV", table.MaxWorkbook>>20))
 }

@@ -121,6 +121,21 @@ func TestBankFormatsAreUnpackedAndDecoded(t *testing.T) {
 	if lines, err = readAll(t, sources.Lines, "format: mt940", archive); err != nil || len(lines) != 2 {
 		t.Errorf("got %v, %v", lines, err)
 	}
+	if lines, err = readAll(t, sources.Lines, "format: mt940\naccount: OTHER", archive); err != nil || len(lines) != 1 {
+		t.Errorf("with one file for each account: %v, %v", lines, err)
+	}
+	first := strings.Replace(page, ":62F:", ":62M:", 1)
+	second := strings.NewReplacer(":60F:C260302EUR0,", ":60M:C260302EUR5,", ":62F:C260302EUR5,", ":62F:C260302EUR10,").Replace(page)
+	lines, err = readAll(t, sources.Lines, "format: mt940", zipped(t, map[string]string{"p9.sta": first, "p10.sta": second}))
+	if err != nil || len(lines) != 2 || lines[0].ID == lines[1].ID {
+		t.Errorf("with equal lines on two pages: %v, %v", lines, err)
+	}
+	for member, want := range map[string]string{
+		"Read me": ": this is not an MT940", page[:60]: ", row 5: the file is cut off", strings.Replace(page, "C5,", "C6,", 1): ", row 7: closing balance",
+	} {
+		_, err = readAll(t, sources.Lines, "format: mt940", zipped(t, map[string]string{"1": page, "2": member, "3": page}))
+		wantError(t, err, `day.csv, member "2"`+want)
+	}
 	_, err = readAll(t, sources.Lines, "format: camt", "<html><body>Log in</body></html>")
 	wantError(t, err, "day.csv: the file is an HTML page")
 }

@@ -11,23 +11,28 @@ import (
 	"reconcile/sources/internal/statement"
 )
 
-// Read emits the transaction details of every account in the text, and proves
+// Read emits the transaction details of every account in the file, and proves
 // each account, group and file against its trailer.
-func Read(text io.Reader, opts statement.Options, emit func(*reconcile.Line) error) (reconcile.Proof, error) {
+func Read(parts statement.Parts, opts statement.Options, emit func(*reconcile.Line) error) (reconcile.Proof, error) {
 	r := reader{file: statement.NewFile(opts, emit)}
-	if err := statement.EachLine(text, startsRecord, r.line); err != nil {
+	if err := r.file.Read(parts, r.text); err != nil {
 		return reconcile.Proof{}, err
-	}
-	if r.record.row == 0 {
-		return reconcile.Proof{}, statement.Errorf(0, "", "the file is empty")
-	}
-	if err := r.use(&r.record); err != nil {
-		return reconcile.Proof{}, err
-	}
-	if r.depth != outside {
-		return reconcile.Proof{}, statement.Errorf(r.record.row, "", "the file is cut off: it ends before its trailer (99)")
 	}
 	return r.file.Finish()
+}
+
+func (r *reader) text(text io.Reader) error {
+	r.record.row = 0
+	if err := statement.EachLine(text, startsRecord, r.line); err != nil {
+		return err
+	}
+	if r.record.row == 0 {
+		return statement.Errorf(0, "", "the file is empty")
+	}
+	if err := r.use(&r.record); err != nil || r.depth == outside {
+		return err
+	}
+	return statement.Errorf(r.record.row, "", "the file is cut off: it ends before its trailer (99)")
 }
 
 // A file holds groups, and a group holds accounts.
@@ -49,6 +54,7 @@ type reader struct {
 
 	group    group
 	currency reconcile.Currency // the account's
+	booking  reconcile.Booking  // of all its lines, if it has final balances
 	wanted   bool
 }
 
@@ -147,6 +153,7 @@ func (r *reader) openAccount(rec *record) (err error) {
 	if r.currency, err = reconcile.ParseCurrency(cmp.Or(rec.field(), r.group.currency)); err != nil && r.wanted {
 		return rec.errorf("%w", err)
 	}
+	r.booking = 0
 	page := statement.Page{Day: r.group.day, Row: rec.row}
 	for rec.more() {
 		code := rec.field()
@@ -180,6 +187,7 @@ func (r *reader) openAccount(rec *record) (err error) {
 	if r.group.sameDay || page.Opening.Currency == 0 || page.Closing.Currency == 0 {
 		return nil
 	}
+	r.booking = statement.ByBalance(page.Opening.Minor)
 	return r.file.Balances(page)
 }
 

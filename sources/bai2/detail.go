@@ -22,7 +22,7 @@ func (r *reader) detail(rec *record) error {
 	}
 	entry := statement.Entry{
 		Amount: reconcile.Money{Minor: minor, Currency: r.currency},
-		Day:    r.group.day, Status: r.group.status, Kind: kindOf(code), Row: rec.row,
+		Day:    r.group.day, Status: r.group.status, Kind: statement.BAIKind(code), Row: rec.row,
 	}
 	switch {
 	case code >= 100 && code <= 399, code >= 920 && code <= 959:
@@ -40,7 +40,11 @@ func (r *reader) detail(rec *record) error {
 	if err := rec.skipFunds(); err != nil {
 		return err
 	}
-	rec.skip(1) // the bank's reference
+	if banksReference := rec.field(); r.booking != 0 {
+		entry.Booking = r.booking
+	} else {
+		entry.Booking = statement.ByNumbers(banksReference)
+	}
 	customer := rec.field()
 	if strings.Trim(customer, "0") == "" {
 		customer = ""
@@ -48,20 +52,6 @@ func (r *reader) detail(rec *record) error {
 	text = rec.text()
 	entry.Reference = r.file.Reference([]string{customer, labelled(text)}, strings.ReplaceAll(text, "\n", " "))
 	return r.file.Emit(&entry, 0)
-}
-
-func kindOf(code int) statement.Kind {
-	switch code {
-	case 252, 552, 258, 558, 261, 561, 266, 566, 268, 568: // reversals, and items sent back
-		return statement.Undoing
-	case 168, 468, 255, 256, 257, 555, 557: // ACH entries and cheques returned unpaid
-		return statement.Dispute
-	case 398, 564, 567, 661, 698:
-		return statement.Charge
-	case 354, 359, 654, 659, 275, 277, 575, 577, 475: // interest, zero-balance sweeps, cheques paid
-		return statement.Unrelated
-	}
-	return statement.Payment
 }
 
 // labelled finds a reference that the bank has labelled in a detail's text.

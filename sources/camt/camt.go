@@ -13,27 +13,37 @@ import (
 	"reconcile/sources/internal/statement"
 )
 
-// Read emits the entries of every statement and notification in the text, and
+// Read emits the entries of every statement and notification in the file, and
 // proves each against its balances and its summary.
-func Read(text io.Reader, opts statement.Options, emit func(*reconcile.Line) error) (reconcile.Proof, error) {
-	r := reader{document: newDocument(text), file: statement.NewFile(opts, emit)}
-	if err := r.children(r.envelope); err != nil {
+func Read(parts statement.Parts, opts statement.Options, emit func(*reconcile.Line) error) (reconcile.Proof, error) {
+	r := reader{file: statement.NewFile(opts, emit)}
+	if err := r.file.Read(parts, r.part); err != nil {
 		return reconcile.Proof{}, err
 	}
-	switch {
-	case r.decoder.InputOffset() == 0:
-		return reconcile.Proof{}, statement.Errorf(0, "", "the file is empty")
-	case r.lastKind == "":
-		return reconcile.Proof{}, statement.Errorf(0, "", "this is not a camt.053 or camt.054 file: it has no statement (Stmt) or notification (Ntfctn)")
-	}
 	return r.file.Finish()
+}
+
+func (r *reader) part(text io.Reader) error {
+	r.document, r.reports = newDocument(text), 0
+	switch err := r.children(r.envelope); {
+	case err != nil:
+		return err
+	case r.decoder.InputOffset() == 0:
+		return statement.Errorf(0, "", "the file is empty")
+	case r.reports == 0:
+		return statement.Errorf(0, "", "this is not a camt.053 or camt.054 file: it has no statement (Stmt) or notification (Ntfctn)")
+	}
+	return nil
 }
 
 type reader struct {
 	*document
 	file     *statement.File
 	lastKind string // Stmt or Ntfctn
-	entry    entry
+	reports  int    // in this part
+	// continued is the account of the last report, if its message has a further page.
+	continued string
+	entry     entry
 }
 
 // report is a statement or a notification, or one page of it.
@@ -46,15 +56,28 @@ type report struct {
 	summary                     summary
 
 	begun, wanted bool
+	day           reconcile.Date   // of its closing balance
+	tally         *statement.Tally // nil without an opening balance
 }
 
-type pagination struct{ number, last string }
+type pagination struct {
+	number, last string
+	ofMessage    bool
+}
+
+func (p pagination) isLater() bool {
+	number, _ := strconv.Atoi(p.number) // no number is the first page
+	return number > 1
+}
 
 type balance struct {
 	code, indicator, date string
 	amount                amount
 	row                   int
 }
+
+// baiClosing is the closing balance of American banks, which need not list every entry.
+const baiClosing = "015"
 
 // envelope looks for messages, however the bank has wrapped them.
 func (r *reader) envelope(name string) error {
@@ -72,7 +95,7 @@ func (r *reader) envelope(name string) error {
 }
 
 func (r *reader) message() error {
-	var pages pagination
+	pages := pagination{ofMessage: true}
 	first := true
 	return r.children(func(name string) error {
 		switch name {
@@ -102,6 +125,7 @@ func (r *reader) report(rep *report) error {
 		case "Id":
 			return r.text(&rep.id)
 		case "StmtPgntn", "NtfctnPgntn":
+			rep.pagination.ofMessage = false
 			return r.pagination(&rep.pagination)
 		case "CpyDplctInd":
 			rep.isCopy = true
@@ -131,6 +155,9 @@ func (r *reader) report(rep *report) error {
 	}
 	if err := r.file.EndPage(page); err != nil {
 		return err
+	}
+	if page.Unfinished && rep.pagination.ofMessage {
+		r.continued = rep.account + " " + rep.currency
 	}
 	// On a page, a summary may be the page's or the whole statement's.
 	return rep.summary.prove(r.file, page.Later || page.Unfinished)
@@ -173,7 +200,7 @@ func (r *reader) balance(rep *report) error {
 		return nil
 	})
 	switch b.code {
-	case "OPBD", "PRCD", "CLBD", "ITBD":
+	case "OPBD", "PRCD", "CLBD", "ITBD", baiClosing:
 		rep.balances = append(rep.balances, b)
 	}
 	return err
@@ -187,6 +214,12 @@ func (r *reader) begin(rep *report) (err error) {
 	}
 	lastKind := r.lastKind
 	rep.begun, r.lastKind = true, rep.kind
+	r.reports++
+	// A message's pages may hold many statements, of which only the last can go on.
+	if r.continued != "" && r.continued != rep.account+" "+rep.currency && (!rep.opensMessage || rep.pagination.isLater()) {
+		r.file.Finished()
+	}
+	r.continued = ""
 	if rep.wanted, err = r.file.Select(rep.account, rep.row); !rep.wanted {
 		return err
 	}
@@ -197,6 +230,10 @@ func (r *reader) begin(rep *report) (err error) {
 	name, follows := rep.id, page.Later || rep.kind == "Ntfctn" && !rep.opensMessage && !rep.isCopy
 	if page.Opening.Currency != 0 {
 		name, follows = fmt.Sprint(page.Opening, page.Closing, page.Day), r.file.Follows(page)
+		rep.tally = &statement.Tally{Balance: page.Opening.Minor}
+	}
+	if closing := cmp.Or(rep.find("CLBD", nil), rep.find(baiClosing, nil)); closing != nil {
+		rep.day, _, _ = parseMoment(closing.date, r.file.Zone())
 	}
 	if r.file.Seen(rep.kind+" "+rep.pagination.number+" "+name) || !follows || lastKind != rep.kind {
 		r.file.MayRepeat()
@@ -207,8 +244,7 @@ func (r *reader) begin(rep *report) (err error) {
 // page picks the booked balances. Pages and intraday statements have interim
 // ones (ITBD) in place of either.
 func (rep *report) page(file *statement.File) (page statement.Page, err error) {
-	number, _ := strconv.Atoi(rep.pagination.number) // no number is the first page
-	page = statement.Page{Later: number > 1, Unfinished: rep.pagination.last != "" && !isTrue(rep.pagination.last), Row: rep.row}
+	page = statement.Page{Later: rep.pagination.isLater(), Unfinished: rep.pagination.last != "" && !isTrue(rep.pagination.last), Row: rep.row}
 
 	opening, closing := cmp.Or(rep.find("OPBD", nil), rep.find("PRCD", nil)), rep.find("CLBD", nil)
 	if interim := rep.find("ITBD", nil); opening == nil && (closing != nil && page.Later || closing == nil && rep.find("ITBD", interim) != nil) {

@@ -84,6 +84,7 @@ func TestEntries(t *testing.T) {
 		"empty return":      {ntry("CRDT", details(tx("A", "<RtrInf><Rsn/></RtrInf>"))), "A debit settled in 10.00"},
 		"unpaid debit":      {ntry("DBIT", coded("UPDD")+details(tx("A", returned))), "A chargeback settled out 10.00"},
 		"German code":       {ntry("DBIT", "<BkTxCd><Prtry><Cd>NRTI+109+9</Cd></Prtry></BkTxCd>"), "chargeback settled out 10.00"},
+		"BAI code":          {ntry("DBIT", "<BkTxCd><Prtry><Cd>555</Cd><Issr>BAI</Issr></Prtry></BkTxCd>"), "chargeback settled out 10.00"},
 		"interest":          {ntry("CRDT", coded("INTR")), "other settled in 10.00"},
 		"pending":           {strings.Replace(ntry("CRDT", ""), "BOOK", "<Cd>PDNG</Cd>", 1), "debit pending in 10.00"},
 		"invoice reference": {ntry("CRDT", details(tx("NOTPROVIDED", invoice))), "RF18 debit settled in 10.00"},
@@ -156,14 +157,37 @@ func TestPages(t *testing.T) {
 	} {
 		first, second := page(1, false, balances[0]+entry), page(2, true, balances[1]+entry)
 		r := format.Text(first+second, plain)
-		if r.Err != nil || len(r.IDs()) != 2 || fmt.Sprint(r.Proof.Statements) != "[{DE02 2026-03-02 0.00 EUR 20.00 EUR}]" {
+		if r.Err != nil || len(r.IDs()) != 2 || fmt.Sprint(r.Proof.Statements) != "[{DE02 2026-03-02 0.00 EUR 20.00 EUR false}]" {
 			t.Errorf("in one file, the pages read %v", r)
 		}
-		if one, two := format.Text(first, plain), format.Text(second, plain); one.Proof.Statements[0].Closing != two.Proof.Statements[0].Opening {
+		if one, two := format.Text(first, plain), format.Text(second, plain); one.Proof.Statements[0].Closing != two.Proof.Statements[0].Opening ||
+			!one.Proof.Statements[0].Unfinished || two.Proof.Statements[0].Unfinished {
 			t.Errorf("apart, the pages read %v and %v", one, two)
 		}
 		format.Text(first+page(3, true, strings.NewReplacer("10.00", "30.00", "20.00", "40.00").Replace(balances[1])+entry), plain).
 			WantTotalsError(t, 2, "balance")
+	}
+}
+
+func TestOnlyTheLastStatementOfAMessagePageCanGoOn(t *testing.T) {
+	body := bal("OPBD", 0, 1) + bal("CLBD", 0, 2)
+	other := func(text string) string { return strings.Replace(text, "DE02", "DE03", 1) }
+	two := page(1, false, body+"</Stmt><Stmt>"+other(account)+body)
+	for text, want := range map[string][]bool{two: {false, true}, page(1, false, body) + other(page(2, true, body)): {false, false}} {
+		var got []bool
+		for _, s := range format.Text(text, plain).Proof.Statements {
+			got = append(got, s.Unfinished)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("unfinished: %v, want %v", got, want)
+		}
+	}
+}
+
+func TestAnUndatedEntryBelongsToItsStatementsDay(t *testing.T) {
+	undated := strings.Replace(ntry("CRDT", details(tx("A", ""))), "<BookgDt><Dt>2026-03-02</Dt></BookgDt>", "", 1)
+	if ids := format.Text(page(1, true, bal("015", 0, 2)+undated)+page(1, true, bal("015", 0, 3)+undated), plain).IDs(); len(ids) != 2 || ids[0] == "" {
+		t.Errorf("equal entries of two days have the ids %q", ids)
 	}
 }
 

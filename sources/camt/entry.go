@@ -22,6 +22,7 @@ type entry struct {
 	booked, valued              string
 	code                        code
 	text                        string
+	number                      string // the bank's own
 	detailsIn                   string // the kind of message that lists the batch
 	batchSize                   int    // as stated
 	parts                       []part
@@ -32,6 +33,7 @@ type entry struct {
 type transaction struct {
 	references      []string // the end-to-end id first
 	message, text   string
+	numbers         string    // the banks' own
 	amounts         [4]amount // in the order in which they are trusted
 	indicator       string
 	code            code
@@ -44,6 +46,7 @@ type part struct {
 	reference string
 	minor     int64 // negative if it has no amount in the entry's currency
 	row       int32
+	booking   reconcile.Booking // by its own numbers, if it has any
 	kind      statement.Kind
 	opposed   bool // its direction is not the entry's
 }
@@ -65,6 +68,8 @@ func (r *reader) readEntry(rep *report) error {
 			return r.text(&e.booked)
 		case "ValDt":
 			return r.text(&e.valued)
+		case "AcctSvcrRef":
+			return r.text(&e.number)
 		case "BkTxCd":
 			return r.code(&e.code)
 		case "AddtlInfInd":
@@ -85,6 +90,8 @@ func (r *reader) readEntry(rep *report) error {
 		return err
 	}
 	if whole.Status == reconcile.LineSettled {
+		whole.Day = cmp.Or(whole.Day, rep.day)
+		whole.Booking = rep.booking(&whole, e)
 		if err := r.file.Book(&whole); err != nil {
 			return err
 		}
@@ -93,6 +100,25 @@ func (r *reader) readEntry(rep *report) error {
 		return err
 	}
 	return r.emit(whole)
+}
+
+// booking marks an entry by the statement's balance or, in a notification, by
+// the bank's numbers. With neither, each report is taken to tell of other bookings.
+func (rep *report) booking(whole *statement.Entry, e *entry) reconcile.Booking {
+	if rep.tally != nil || rep.isCopy {
+		for i := range e.parts {
+			e.parts[i].booking = 0
+		}
+	}
+	switch {
+	case rep.tally != nil:
+		return statement.ByBalance(rep.tally.Add(whole))
+	case rep.isCopy:
+		return 0
+	case len(e.parts) == 1 && e.parts[0].booking != 0:
+		return e.parts[0].booking
+	}
+	return statement.ByNumbers(cmp.Or(e.number, rep.id) + " " + e.booked)
 }
 
 func (r *reader) wholeEntry(row int) (whole statement.Entry, err error) {
@@ -167,6 +193,7 @@ func (r *reader) emitParts(whole statement.Entry, parts []part, ownDirections bo
 	for _, p := range parts {
 		line := whole
 		line.Reference, line.Amount.Minor, line.Row, line.Kind = p.reference, max(p.minor, 0), int(p.row), kindOf(p.kind, whole.Kind)
+		line.Booking = cmp.Or(p.booking, whole.Booking)
 		if p.opposed && ownDirections {
 			line.Direction = reconcile.In + reconcile.Out - whole.Direction
 		}
@@ -205,6 +232,9 @@ func (r *reader) entryDetail(name string) error {
 			return err
 		}
 		p := part{row: int32(row), kind: t.kind(), minor: t.minorIn(e.amount.currency)}
+		if t.numbers != "" {
+			p.booking = statement.ByNumbers(e.number + " " + e.booked + t.numbers)
+		}
 		p.opposed = t.indicator != "" && t.indicator != e.indicator
 		p.reference = strings.Clone(r.file.Reference(t.references, t.message, t.text))
 		e.parts = append(e.parts, p)
@@ -216,7 +246,18 @@ func (r *reader) transactionField(name string) error {
 	t := &r.entry.transaction
 	switch name {
 	case "Refs":
-		return r.textAt(&t.references[0], "EndToEndId")
+		return r.children(func(name string) (err error) {
+			switch name {
+			case "EndToEndId":
+				return r.text(&t.references[0])
+			case "AcctSvcrRef", "TxId", "UETR":
+				var number string
+				if err = r.text(&number); len(t.numbers) < statement.MaxField {
+					t.numbers += " " + number
+				}
+			}
+			return err
+		})
 	case "Amt":
 		return r.amount(&t.amounts[0])
 	case "AmtDtls":

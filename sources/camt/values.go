@@ -1,6 +1,7 @@
 package camt
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -74,13 +75,18 @@ func parseMoment(text string, zone *time.Location) (day reconcile.Date, at recon
 func isTrue(text string) bool { return text == "1" || strings.EqualFold(text, "true") }
 
 // code is a bank transaction code.
-type code struct{ domain, family, subFamily, proprietary string }
+type code struct{ domain, family, subFamily, proprietary, issuer string }
 
 func (d *document) code(into *code) error {
 	return d.children(func(name string) error {
 		switch name {
 		case "Prtry":
-			return d.textAt(&into.proprietary, "Cd")
+			return d.children(func(name string) error {
+				if name == "Cd" {
+					return d.text(&into.proprietary)
+				}
+				return d.text(&into.issuer)
+			})
 		case "Domn":
 			return d.children(func(name string) error {
 				if name == "Cd" {
@@ -112,6 +118,10 @@ func (c code) kind() statement.Kind {
 	switch c.domain {
 	case "CAMT", "LDAS", "SECU", "FORX", "DERV", "PMET", "CMDT":
 		return statement.Unrelated
+	}
+	if c.issuer == "BAI" {
+		code, _ := strconv.Atoi(c.proprietary) // what is no number is no known code
+		return statement.BAIKind(code)
 	}
 	// German banks write the SWIFT type, then their own code: NTRF+166+9310.
 	swift, rest, _ := strings.Cut(c.proprietary, "+")

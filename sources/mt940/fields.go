@@ -78,6 +78,7 @@ func (e *entry) parse(currency reconcile.Currency) (err error) {
 		return err
 	}
 
+	rest = strings.TrimLeft(rest, " ") // some banks pad the amount
 	code := rest[:min(4, len(rest))]
 	e.Kind = statement.SwiftKind(code)
 	if reversed {

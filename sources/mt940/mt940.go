@@ -9,15 +9,16 @@ import (
 	"reconcile/sources/internal/statement"
 )
 
-// Read emits the entries of every statement in the text, and proves each page
+// Read emits the entries of every statement in the file, and proves each page
 // against its balances.
-func Read(text io.Reader, opts statement.Options, emit func(*reconcile.Line) error) (reconcile.Proof, error) {
+func Read(parts statement.Parts, opts statement.Options, emit func(*reconcile.Line) error) (reconcile.Proof, error) {
 	r := reader{file: statement.NewFile(opts, emit)}
-	if err := statement.EachLine(text, nil, r.line); err != nil {
+	if err := r.file.Read(parts, r.text); err != nil {
 		return reconcile.Proof{}, err
 	}
-	if err := r.checkEnd(); err != nil {
-		return reconcile.Proof{}, err
+	// A lone, whole SWIFT message is a page that was delivered as a file of its own.
+	if r.page.Unfinished && (r.pages > 1 || !r.enveloped) {
+		r.file.Failed(r.page.Row, "last page of the statement", "that more pages follow (:62M:)", "an end there, so it is cut off")
 	}
 	return r.file.Finish()
 }
@@ -40,11 +41,7 @@ type reader struct {
 	account string
 	wanted  bool
 	page    statement.Page
-
-	// The balance before a day's first entry tells apart two statements of one
-	// day, yet is the same in every export that holds that day.
-	balance, dayOpening int64
-	day                 reconcile.Date
+	tally   statement.Tally
 
 	entry entry // waits for its text; its Row is zero if there is none
 }
@@ -105,9 +102,9 @@ func (r *reader) open(tag, value string) (err error) {
 	if r.page.Opening, _, err = parseBalance(value, 0); err != nil {
 		return statement.Errorf(r.row, ":"+tag+":", "%w", err)
 	}
-	if !r.page.Later || r.pages == 0 || r.balance != r.page.Opening.Minor {
+	if !r.page.Later || r.pages == 0 || r.tally.Balance != r.page.Opening.Minor {
 		r.file.MayRepeat()
-		r.balance, r.day = r.page.Opening.Minor, 0
+		r.tally = statement.Tally{Balance: r.page.Opening.Minor}
 	}
 	return nil
 }
@@ -133,14 +130,10 @@ func (r *reader) endEntry() error {
 		return statement.Errorf(e.Row, ":61:", "%w", err)
 	}
 	e.interpret(r.file)
-	if e.Day > r.day {
-		r.day, r.dayOpening = e.Day, r.balance
-	}
-	r.balance += e.Signed()
 	if err := r.file.Book(&e.Entry); err != nil {
 		return err
 	}
-	return r.file.Emit(&e.Entry, r.dayOpening)
+	return r.file.Emit(&e.Entry, r.tally.Add(&e.Entry))
 }
 
 func (r *reader) close(tag, value string) (err error) {
@@ -158,17 +151,18 @@ func (r *reader) close(tag, value string) (err error) {
 	return r.file.EndPage(r.page)
 }
 
-func (r *reader) checkEnd() error {
-	switch {
+func (r *reader) text(text io.Reader) error {
+	pagesBefore := r.pages
+	r.row = 0
+	switch err := statement.EachLine(text, nil, r.line); {
+	case err != nil:
+		return err
 	case r.place != between:
 		return statement.Errorf(r.row, "", "the file is cut off: its last statement has no closing balance (:62F:)")
 	case r.row == 0:
 		return statement.Errorf(0, "", "the file is empty")
-	case r.pages == 0:
+	case r.pages == pagesBefore:
 		return statement.Errorf(0, "", "this is not an MT940 statement: it has no opening balance (:60F:)")
-	case r.page.Unfinished && (r.pages > 1 || !r.enveloped):
-		// A lone, whole SWIFT message is a page that was delivered as a file of its own.
-		r.file.Failed(r.page.Row, "last page of the statement", "that more pages follow (:62M:)", "an end there, so it is cut off")
 	}
 	return nil
 }

@@ -47,6 +47,7 @@ func TestMarksAndTypes(t *testing.T) {
 		"260302CR000000010,00S103A-1":              "A-1 debit settled in",
 		"260302    CD10.00NTRF":                    "debit settled in",
 		"2603020302CR\n10,NTRFA-1":                 "A-1 debit settled in",
+		"260302C10,00 NTRFA-1":                     "A-1 debit settled in",
 		"260302RDR10,NTRFA-1":                      "A-1 reinstated settled in",
 		"260302C10,NRTIA-1":                        "A-1 reinstated settled in",
 		"260302C10,FINTNONREF":                     "other settled in",

@@ -23,21 +23,33 @@
   types:
     Settled: debit
     SettledBulk: debit
+    SettledExternally: debit
     SettledExternallyWithInfo: debit
     SettledReversed: reversal
     Refunded: refund
     RefundedBulk: refund
+    RefundedExternally: refund
     RefundedExternallyWithInfo: refund
     RefundedReversed: reinstated
     Chargeback: chargeback
+    ChargebackExternally: chargeback
+    ChargebackExternallyWithInfo: chargeback
     SecondChargeback: chargeback
     ChargebackReversed: reinstated
     Fee: fee
     PaymentCost: fee
     InvoiceDeduction: fee
+    MiscCosts: fee
+    SettleCost: fee
+    AuthorisationSchemeFee: fee
     MerchantPayout: payout
     Balancetransfer: other
     DepositCorrection: other
     ReserveAdjustment: other
     ManualCorrected: other
     PaidOut: other
+    PaidOutReversed: other
+    MatchedStatement: other
+    BankInstructionReturned: other
+    InternalCompanyPayout: other
+    EpaPaid: other

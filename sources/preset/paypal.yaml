@@ -27,6 +27,13 @@
     T04*: payout
     T02*: other # currency conversions, which repeat the sale's Invoice ID
     T03*: other # funding
+    T05*: other # the account's own cards, bonuses, incentives, bills and dividends
+    T06*: other
+    T07*: other
+    T08*: other
+    T09*: other
+    T10*: other
+    T14*: other
     T1105: other # holds and their release
     T1110: other
     T1111: other

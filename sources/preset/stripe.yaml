@@ -26,12 +26,14 @@
     dispute_reversal: reinstated
     refund_failure: reinstated
     fee: fee
+    stripe_fee: fee
     tax: fee
     network_cost: fee
     payout: payout
     payout_reversal: other
     payout_minimum_balance*: other
     risk_reserved_funds: other
+    adjustment: other
     other_adjustment: other
     topup*: other
     transfer*: other

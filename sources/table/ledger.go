@@ -57,6 +57,7 @@ func paymentFiller(r *row, statuses vocabulary[reconcile.PaymentStatus], rails v
 		if p.Status = statuses.read(r, status); p.Status == refunded {
 			p.Status, p.Refunded = reconcile.Succeeded, p.Amount.Minor
 		}
+		r.totals.count(p.Amount, reconcile.In, p.Status == reconcile.Succeeded)
 		if p.CreatedAt = r.instant(createdAt); p.CreatedAt == 0 {
 			r.fail(createdAt, errEmpty)
 		}
@@ -91,6 +92,7 @@ func plainReader[Record any](p *plan, filler func(*row) func(*Record)) Reader[Re
 		if err != nil {
 			return reconcile.Proof{}, err
 		}
-		return reconcile.Proof{}, each(r, filler(r), emit)
+		err = each(r, filler(r), emit)
+		return reconcile.Proof{Checks: r.totals.checks()}, err
 	}
 }

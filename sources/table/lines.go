@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"reconcile/internal/identifier"
 	"reconcile/reconcile"
-	"reconcile/sources/internal/identifier"
 )
 
 // Layout is a provider's table: a mapping, under which a user's own may go.
@@ -74,7 +74,7 @@ func Lines(mapping Mapping, options Options, layouts ...*Layout) (Reader[reconci
 			}
 		}
 		if err := each(r, newLineFiller(r, words[r.plan]).fill, emit); err != nil || r.control == nil {
-			return proof, err
+			return reconcile.Proof{Checks: r.totals.checks()}, err
 		}
 		if proof.Checks, err = r.control.Finish(); err != nil {
 			return proof, &reconcile.InputError{Cause: err}

@@ -43,6 +43,8 @@ type Mapping struct {
 	Header    *bool  `yaml:"header,omitempty"` // false if no row names the columns
 	Sheet     string `yaml:"sheet,omitempty"`
 	SkipRows  string `yaml:"skip_rows,omitempty"` // a pattern for a row's first filled cell
+	// RequireTotal refuses a table that has no Total row, as one that was cut between rows.
+	RequireTotal bool `yaml:"require_total,omitempty"`
 
 	PayoutReferencePattern string `yaml:"payout_reference_pattern,omitempty"`
 }
@@ -97,7 +99,7 @@ func (m Mapping) over(preset Mapping) Mapping {
 		DateFormat: cmp.Or(m.DateFormat, preset.DateFormat), Timezone: cmp.Or(m.Timezone, preset.Timezone),
 		Delimiter: cmp.Or(m.Delimiter, preset.Delimiter), Header: cmp.Or(m.Header, preset.Header),
 		Sheet: cmp.Or(m.Sheet, preset.Sheet), SkipRows: cmp.Or(m.SkipRows, preset.SkipRows),
-		PayoutReferencePattern: cmp.Or(m.PayoutReferencePattern, preset.PayoutReferencePattern),
+		RequireTotal: m.RequireTotal, PayoutReferencePattern: cmp.Or(m.PayoutReferencePattern, preset.PayoutReferencePattern),
 	}
 }
 

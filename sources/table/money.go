@@ -60,6 +60,7 @@ func (l *lineFiller) fillMoney(line *reconcile.Line, meaning typeByDirection) {
 		l.fail(l.gross.column(), fmt.Errorf("this %s is money %s: if the file's signs are the other way round, set `amount_sign: inverted`; "+
 			"if the direction tells the type, give both under `types`, as in debit/refund", line.Type, line.Direction))
 	}
+	l.totals.count(amount, line.Direction, line.Status == reconcile.LineSettled)
 	feeCurrency := amount.Currency
 	if l.shopperAmount.present() && line.Type.MovesShoppersMoney() && !isBlank(l.text(l.shopperAmount)) {
 		amount.Currency = l.currency(l.shopperCurrency)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"reconcile/reconcile"
 	"reconcile/sources/internal/delimited"
@@ -59,6 +58,9 @@ func open(rows Rows, plans ...*plan) (*row, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, &reconcile.InputError{Row: rows.Row(), Cause: err}
 	}
+	if b.hasHeader() && rows.Unterminated() && b.endsInPartOfAName() {
+		return nil, &reconcile.InputError{Row: b.row, Cause: errors.New("the file ends inside its header: it is cut off")}
+	}
 	rows.use(b)
 	r := &row{binding: b, rows: rows, amounts: b.amounts, times: b.times, clock: b.fields["time"], zone: b.fields["zone"]}
 	r.amounts.PointLikely = b.delimiter == ','
@@ -66,11 +68,7 @@ func open(rows Rows, plans ...*plan) (*row, error) {
 	for r.lastUsed > 0 && !b.used[r.lastUsed] {
 		r.lastUsed--
 	}
-	endsIn := func(name string) bool {
-		return b.fields[name] != nil && slices.Contains(b.fields[name].columns, len(b.header)-1)
-	}
-	r.endsInAmount = endsIn("amount") || endsIn("refunded_amount")
-	r.endingMatters = r.endsInAmount || endsIn("status") || endsIn("reference")
+	r.ending = b.ending()
 	return r, nil
 }
 
@@ -82,7 +80,7 @@ func each[Record any](r *row, fill func(*Record), emit func(*Record) error) erro
 		r.cells, r.number = cells, r.rows.Row()
 		if err != nil {
 			if errors.Is(err, io.EOF) {
-				return nil
+				return r.finishTotals()
 			}
 			return &reconcile.InputError{Row: r.number, Cause: err}
 		}
@@ -91,7 +89,7 @@ func each[Record any](r *row, fill func(*Record), emit func(*Record) error) erro
 				r.checkWidth()
 			}
 			if r.err == nil {
-				if r.endingMatters {
+				if r.ending.measure != nil {
 					r.checkEnding()
 				}
 				fill(&record)
@@ -125,26 +123,9 @@ func (r *row) isData() bool {
 		}
 		return data && err == nil
 	}
-	return !r.isTotal(first)
-}
-
-// isTotal recognises the sum that people put under a table: a label and numbers alone.
-func (r *row) isTotal(first string) bool {
-	if len(first) < len("sum") || len(first) > len("grand total:") || first[0]|0x20 != 't' && first[0]|0x20 != 'g' && first[0]|0x20 != 's' {
+	if r.isTotal(first) {
+		r.takeTotal()
 		return false
-	}
-	label := strings.TrimSuffix(first, ":")
-	if !slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool { return strings.EqualFold(word, label) }) {
-		return false
-	}
-	for _, name := range []string{"line_id", "reference", "type", "status", "occurred_at", "created_at"} {
-		if f := r.fields[name]; f != nil {
-			for _, at := range f.columns {
-				if at < len(r.cells) && trim(r.cells[at]) != "" && trim(r.cells[at]) != first {
-					return false
-				}
-			}
-		}
 	}
 	return true
 }
@@ -171,29 +152,4 @@ func (r *row) checkWidth() {
 		return
 	}
 	r.err = &reconcile.InputError{Row: r.number, Cause: fmt.Errorf("the row has %d cells, not %d: %s", size, want, cause)}
-}
-
-// checkEnding catches a file that was cut inside its very last cell, as far as
-// can be told: the cell is empty, or lacks decimals, unlike all above it.
-func (r *row) checkEnding() {
-	last := r.cells[r.lastUsed]
-	fullness := min(len(last), 1)
-	if r.endsInAmount {
-		for i := len(last) - 1; i >= 0; i-- {
-			if last[i] == '.' || last[i] == ',' {
-				fullness += len(last) - i
-				break
-			}
-		}
-	}
-	if r.rowsRead++; r.rowsRead == 1 {
-		r.leastFull = fullness
-	}
-	if fullness < r.leastFull {
-		// A few rows are no pattern.
-		if r.leastFull = fullness; r.rowsRead > 5 && r.rows.Unterminated() {
-			r.failAt(r.lastUsed, fmt.Errorf("the file ends in %s, which is shorter than every cell above: "+
-				"it may be cut off; if it is whole, end it with a line break", reconcile.Quote(last)))
-		}
-	}
 }

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
+	"reconcile/internal/identifier"
 	"reconcile/reconcile"
 	"reconcile/sources/internal/cell"
-	"reconcile/sources/internal/identifier"
 )
 
 // row is the current row of one file. Its methods read fields from it, and
@@ -24,9 +24,9 @@ type row struct {
 	times       cell.Times
 	clock, zone *field
 
-	width, lastUsed             int
-	endingMatters, endsInAmount bool
-	rowsRead, leastFull         int
+	width, lastUsed int
+	ending          ending
+	totals          totals
 }
 
 var errEmpty = errors.New("the cell is empty")

@@ -67,7 +67,7 @@ func (f *File) Follows(p Page) bool {
 // balances, and this page against the one before it.
 func (f *File) EndPage(p Page) error {
 	booked := f.page
-	f.page = page{}
+	f.page, f.recorded = page{}, accountKey{}
 	currency := cmp.Or(p.Opening.Currency, p.Closing.Currency, booked.currency)
 	last := f.accounts[accountKey{f.account, currency}]
 	continues := p.Later && last.unfinished
@@ -117,6 +117,15 @@ func (f *File) record(p Page, continues bool) error {
 	}
 	// Only the date is sure to stay the same when a statement is sent again.
 	f.statements[place].ID, f.statements[place].Closing = p.Day.String(), p.Closing
-	f.accounts[key] = standing{p.Closing, p.Day, p.Unfinished, place}
+	f.statements[place].Unfinished = p.Unfinished
+	f.accounts[key], f.recorded = standing{p.Closing, p.Day, p.Unfinished, place}, key
 	return nil
+}
+
+// Finished says that the last page ended its statement after all.
+func (f *File) Finished() {
+	if last, known := f.accounts[f.recorded]; known {
+		last.unfinished, f.statements[last.statement].Unfinished = false, false
+		f.accounts[f.recorded] = last
+	}
 }

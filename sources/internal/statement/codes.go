@@ -31,3 +31,18 @@ func GermanKind(code string) Kind {
 	}
 	return Payment
 }
+
+// BAIKind reads a BAI type code, which American banks put in camt too.
+func BAIKind(code int) Kind {
+	switch code {
+	case 252, 552, 258, 558, 261, 561, 266, 566, 268, 568: // reversals, and items sent back
+		return Undoing
+	case 168, 468, 255, 256, 257, 555, 557: // ACH entries and cheques returned unpaid
+		return Dispute
+	case 398, 564, 567, 661, 698:
+		return Charge
+	case 354, 359, 654, 659, 275, 277, 575, 577, 475: // interest, zero-balance sweeps, cheques paid
+		return Unrelated
+	}
+	return Payment
+}

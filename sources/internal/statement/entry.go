@@ -1,8 +1,8 @@
 package statement
 
 import (
+	"reconcile/internal/identifier"
 	"reconcile/reconcile"
-	"reconcile/sources/internal/identifier"
 )
 
 // Kind is what a bank's codes say of an entry. With its direction, that gives
@@ -36,6 +36,7 @@ type Entry struct {
 	Kind      Kind
 	Direction reconcile.Direction
 	Status    reconcile.LineStatus
+	Booking   reconcile.Booking
 }
 
 // Signed returns what the entry adds to the balance, in minor units.
@@ -96,6 +97,9 @@ func (f *File) Emit(e *Entry, scope int64) error {
 	f.line = reconcile.Line{
 		ID: f.lineID(e, scope), Reference: e.Reference, Type: lineTypes[kind][e.Direction], Status: e.Status,
 		Direction: e.Direction, Amount: e.Amount, OccurredAt: at, Row: e.Row,
+	}
+	if f.line.ID != "" {
+		f.line.Booking = e.Booking
 	}
 	return f.emit(&f.line)
 }

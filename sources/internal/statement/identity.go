@@ -20,7 +20,8 @@ var idLetters = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPaddi
 // It uses none of the bank's own numbers, on purpose. Banks reuse them, issue
 // new ones when they send a statement again, and give a notification others
 // than the statement; and a line that gets a second id is refunded as a double
-// charge. A line that is not booked has no id, because its day may yet change.
+// charge. They go in its [reconcile.Booking], which can only call in a person.
+// A line that is not booked has no id, because its day may yet change.
 func (f *File) lineID(e *Entry, scope int64) string {
 	if e.Status != reconcile.LineSettled || e.Day == 0 {
 		return ""
@@ -39,6 +40,34 @@ func (f *File) lineID(e *Entry, scope int64) string {
 		id = strconv.AppendInt(append(id, '-'), int64(rank), 10)
 	}
 	return string(id)
+}
+
+// Tally follows a statement's balance. The balance before a day's first entry
+// tells apart two statements of one day, yet is the same in every export that
+// holds that day.
+type Tally struct {
+	Balance    int64
+	dayOpening int64
+	day        reconcile.Date
+}
+
+// Add books an entry, and returns the balance before the first entry of its day.
+func (t *Tally) Add(e *Entry) (dayOpening int64) {
+	if e.Day > t.day {
+		t.day, t.dayOpening = e.Day, t.Balance
+	}
+	t.Balance += e.Signed()
+	return t.dayOpening
+}
+
+// ByBalance marks a line of a final statement by the balance that it starts from.
+func ByBalance(opening int64) reconcile.Booking {
+	return reconcile.BookingOf(xxh3.HashSeed(nil, uint64(opening)), true)
+}
+
+// ByNumbers marks a line by the bank's own numbers for it.
+func ByNumbers(numbers string) reconcile.Booking {
+	return reconcile.BookingOf(xxh3.HashString(numbers), false)
 }
 
 // MayRepeat says that what follows may tell again of lines already read, so

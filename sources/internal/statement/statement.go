@@ -5,6 +5,7 @@ package statement
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -23,11 +24,30 @@ type Options struct {
 	Reference func(text string) (ref string, ok bool)
 }
 
+// Parts calls read with each text of a file: the file itself, or an archive's
+// members under their names. They are read as if joined end to end, but each
+// must be whole.
+type Parts func(read func(name string, text io.Reader) error) error
+
+// Whole returns the parts of a file that is one text.
+func Whole(text io.Reader) Parts {
+	return func(read func(string, io.Reader) error) error { return read("", text) }
+}
+
+// Read hands each of the parts to a format's reader.
+func (f *File) Read(parts Parts, read func(text io.Reader) error) error {
+	return parts(func(name string, text io.Reader) error {
+		f.part = name
+		return read(text)
+	})
+}
+
 // File gathers what a reader finds in one file, and hands on its lines.
 type File struct {
 	opts Options
 	emit func(*reconcile.Line) error
 	line reconcile.Line
+	part string // the name of the text being read
 
 	account string   // whose entries are being read
 	found   bool     // whether Options.Account was seen
@@ -40,6 +60,7 @@ type File struct {
 
 	page       page
 	accounts   map[accountKey]standing
+	recorded   accountKey // of the last page, if it had balances
 	statements []reconcile.Statement
 	checks     []check
 	failure    error // the first control that did not hold
@@ -130,7 +151,7 @@ func (f *File) Held(control, unit string) {
 // line can still be shown; [File.Finish] returns the first failure.
 func (f *File) Failed(row int, control, stated, counted string) {
 	if f.failure == nil {
-		f.failure = &reconcile.InputError{Row: row, Cause: &reconcile.TotalsError{Control: control, Stated: stated, Counted: counted}}
+		f.failure = &reconcile.InputError{File: f.part, Row: row, Cause: &reconcile.TotalsError{Control: control, Stated: stated, Counted: counted}}
 	}
 }
 

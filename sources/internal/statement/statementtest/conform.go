@@ -37,7 +37,7 @@ func (f Format) Conform(t *testing.T) {
 	})
 	t.Run("errors pass through", func(t *testing.T) {
 		stop := errors.New("stop")
-		if _, err := f.Read(strings.NewReader(f.Sample(t)), statement.Options{}, func(*reconcile.Line) error { return stop }); !errors.Is(err, stop) {
+		if _, err := f.Read(statement.Whole(strings.NewReader(f.Sample(t))), statement.Options{}, func(*reconcile.Line) error { return stop }); !errors.Is(err, stop) {
 			t.Errorf("emit failed, and Read returned %v", err)
 		}
 		broken := io.MultiReader(strings.NewReader(f.Sample(t)[:300]), iotest.ErrReader(stop))

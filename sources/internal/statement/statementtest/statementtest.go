@@ -21,7 +21,7 @@ import (
 
 // Format is a reader, with a writer of the same format.
 type Format struct {
-	Read func(io.Reader, statement.Options, func(*reconcile.Line) error) (reconcile.Proof, error)
+	Read func(statement.Parts, statement.Options, func(*reconcile.Line) error) (reconcile.Proof, error)
 	// Write writes a whole file of one statement, in euros.
 	Write   func(io.Writer, Day)
 	Fixture string // a file in testdata/statements
@@ -68,7 +68,7 @@ func (f Format) Text(text string, opts statement.Options) Result {
 }
 
 func (f Format) stream(text io.Reader, opts statement.Options) (r Result) {
-	r.Proof, r.Err = f.Read(text, opts, func(line *reconcile.Line) error {
+	r.Proof, r.Err = f.Read(statement.Whole(text), opts, func(line *reconcile.Line) error {
 		r.Lines = append(r.Lines, *line)
 		return nil
 	})
@@ -197,7 +197,7 @@ func (f Format) Benchmark(b *testing.B) {
 			before, held := liveBytes(), 0.0
 			for b.Loop() {
 				lines := 0
-				_, err := f.Read(bytes.NewReader(text.Bytes()), statement.Options{}, func(*reconcile.Line) error {
+				_, err := f.Read(statement.Whole(bytes.NewReader(text.Bytes())), statement.Options{}, func(*reconcile.Line) error {
 					if lines++; lines == count && held == 0 {
 						b.StopTimer()
 						held = liveBytes() - before

@@ -1,4 +1,4 @@
-// Package identifier cleans the references, ids and keys that files hold.
+// Package identifier cleans the references, ids and keys that files and ledgers hold.
 package identifier
 
 import (
@@ -54,26 +54,27 @@ func Damage(text string) error {
 // as NOTPROVIDED or NULL is none, so that two of them never match.
 func Optional(text string) (string, error) {
 	text, err := Clean(text)
-	if isPlaceholder(text) {
+	if IsPlaceholder(text) {
 		return "", nil
 	}
 	return text, err
 }
 
-// Reference is [Optional] for a payment's reference. One with a space in it is
-// free text, where a payer may have typed a card number, which is masked.
+// Reference is [Optional] for a payment's reference. It is never rewritten, so
+// two never become equal; but one that holds a typed card number is none.
 func Reference(text string) (string, error) {
-	if isOrdinary(text) && !isPlaceholder(text) {
+	if isOrdinary(text) && !IsPlaceholder(text) {
 		return text, nil
 	}
 	text, err := Optional(text)
-	if strings.Contains(text, " ") {
-		text = reconcile.MaskCards(text)
+	if reconcile.HoldsCard(text) {
+		return "", nil
 	}
 	return text, err
 }
 
-func isPlaceholder(text string) bool {
+// IsPlaceholder reports whether trimmed text is a way of writing that there is no identifier.
+func IsPlaceholder(text string) bool {
 	switch len(text) {
 	case 1, 2:
 		return text == "-" || text == `\N`
