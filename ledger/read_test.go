@@ -36,6 +36,17 @@ func TestDatesAreReadOneByOne(t *testing.T) {
 	})
 }
 
+func TestPlaceholdersAndTypedCardsAreNoReference(t *testing.T) {
+	f := newFixture(t, standard, pgtest.URL(t))
+	for reference, want := range map[string]string{"N/A": "", "card 4111 1111 1111 1111": "", "Order 4111111111111111": "Order 4111111111111111"} {
+		f.exec(f.addPayment, reference, "pending", at(2, 12))
+		f.exec("UPDATE payments SET reference = $1, order_id = '-' WHERE payment_id = $1", reference)
+		if found, err := f.lookUp(reference); err != nil || len(found) != 1 || found[0].Reference != want || found[0].OrderID != "" {
+			t.Errorf("%q is read as %+v, %v", reference, found, err)
+		}
+	}
+}
+
 func TestRowCommittedLateIsNotMissed(t *testing.T) {
 	onEachLayout(t, func(t *testing.T, f *fixture) {
 		stamped := at(10, 20)

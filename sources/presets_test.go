@@ -65,6 +65,17 @@ BK3 ORD-2 debit in 75.00 BDT pending 03-02T12:00`},
 	wantLines(t, "format: npci-upi", "HT,ACQ,020326\nFT,0\n", "")
 }
 
+func TestPresetFilesThatWereEdited(t *testing.T) {
+	data := fixture(t, "adyen.csv")
+	lines, err := readAll(t, sources.Lines, "format: adyen", strings.Replace(data, "Modification Reference", "Notes", 1))
+	if err != nil || len(lines) != 5 || lines[2].ID != "" {
+		t.Errorf("with part of the id gone: %v, %v", lines, err)
+	}
+	if lines, err = readAll(t, sources.Lines, "format: adyen", data+"Total,,,,,,,,15.5,50,,,,,,,,\n"); err != nil || len(lines) != 5 {
+		t.Errorf("with a Total row: %v, %v", lines, err)
+	}
+}
+
 func TestFailedTotalsComeAfterEveryLine(t *testing.T) {
 	for _, c := range []struct {
 		format, old, new string

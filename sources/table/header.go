@@ -71,6 +71,9 @@ func (p *plan) bind(header []string) *binding {
 		if !mapped && (demanded || p.preset == nil && !slices.Contains(p.schema.mapped, name)) && !b.replaced(name) {
 			b.take(f, Column{Name: name}, names)
 		}
+		if name == "line_id" && len(f.columns) < len(columns) {
+			f.columns = nil // part of an id would give two lines one name
+		}
 		if len(f.columns) == 1 && f.constant == "" {
 			f.only = f.columns[0]
 		}

@@ -79,7 +79,7 @@ func Lines(mapping Mapping, options Options, layouts ...*Layout) (Reader[reconci
 		if proof.Checks, err = r.control.Finish(); err != nil {
 			return proof, &reconcile.InputError{Cause: err}
 		}
-		return proof, nil
+		return reconcile.Proof{Checks: append(proof.Checks, r.totals.checks()...)}, nil
 	}, nil
 }
 

@@ -116,16 +116,15 @@ func (r *row) isData() bool {
 	switch {
 	case first == "" || first == "\x1a" || r.SkipRows != "" && r.skip.MatchString(first):
 		return false
+	case r.isTotal(first):
+		r.takeTotal()
+		return false
 	case r.control != nil:
 		data, err := r.control.Row(r.cells)
 		if err != nil && !r.repeatsHeader() {
 			r.err = &reconcile.InputError{Row: r.number, Cause: err}
 		}
 		return data && err == nil
-	}
-	if r.isTotal(first) {
-		r.takeTotal()
-		return false
 	}
 	return true
 }

@@ -43,18 +43,21 @@ type Workbook struct {
 	mark    string
 	mending map[int]func(column int, text string) (string, error)
 	isText  map[int]bool
+	// hasLongNumber is set if any cell is a whole number past exactDigits. Only then
+	// is a cell's type asked for, at which excelize loads the whole sheet.
+	hasLongNumber bool
 }
 
 // OpenWorkbook opens the named sheet or, with no name, the only one that has rows.
 func OpenWorkbook(data []byte, sheet string) (*Workbook, error) {
-	if err := checkSheets(data); err != nil {
+	w := &Workbook{sheet: sheet, isText: map[int]bool{}}
+	err := w.checkSheets(data)
+	if err != nil {
 		return nil, err
 	}
-	file, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpackedWorkbook})
-	if err != nil {
+	if w.file, err = excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxUnpackedWorkbook}); err != nil {
 		return nil, fmt.Errorf("the workbook cannot be opened: %w", err)
 	}
-	w := &Workbook{file: file, sheet: sheet, isText: map[int]bool{}}
 	if err := w.start(); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
@@ -62,7 +65,7 @@ func OpenWorkbook(data []byte, sheet string) (*Workbook, error) {
 }
 
 // checkSheets refuses broken XML, at which excelize would stop as if the sheet had ended.
-func checkSheets(data []byte) error {
+func (w *Workbook) checkSheets(data []byte) error {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return fmt.Errorf("the workbook is damaged or cut off: %w", err)
@@ -76,7 +79,7 @@ func checkSheets(data []byte) error {
 	}
 	for _, member := range archive.File {
 		if name := strings.ToLower(member.Name); strings.HasSuffix(name, ".xml") && strings.Contains(name, "worksheets") {
-			if err := checkXML(member); err != nil {
+			if err := w.checkXML(member); err != nil {
 				return fmt.Errorf("the workbook is damaged: %s", reconcile.Quote(err.Error()))
 			}
 		}
@@ -87,13 +90,14 @@ func checkSheets(data []byte) error {
 // UnpackedLimit is the most bytes that a packed file of the given size may unpack to.
 func UnpackedLimit(packedSize int64) int64 { return max(64<<20, 200*packedSize) }
 
-func checkXML(member *zip.File) error {
+func (w *Workbook) checkXML(member *zip.File) error {
 	text, err := member.Open()
 	if err != nil {
 		return err
 	}
 	defer text.Close()
 	decoder := xml.NewDecoder(text)
+	inNumber := false
 	for depth := 0; depth <= maxXMLDepth; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
@@ -101,9 +105,15 @@ func checkXML(member *zip.File) error {
 		} else if err != nil {
 			return err
 		}
-		switch token.(type) {
+		switch token := token.(type) {
 		case xml.StartElement:
-			depth++
+			if depth++; token.Name.Local == "c" {
+				inNumber = !slices.ContainsFunc(token.Attr, func(a xml.Attr) bool { return a.Name.Local == "t" && a.Value != "n" })
+			}
+		case xml.CharData:
+			if inNumber && (len(token) > exactDigits && allDigits(string(token)) || bytes.ContainsRune(token, '+')) { // also 1E+18
+				w.hasLongNumber = true
+			}
 		case xml.EndElement:
 			depth--
 		}
@@ -261,7 +271,7 @@ func (w *Workbook) date(_ int, text string) (string, error) {
 func (w *Workbook) identifier(column int, text string) (string, error) {
 	switch {
 	case !allDigits(text):
-	case len(text) > exactDigits && len(strings.TrimRight(text, "0")) <= exactDigits && !w.isText[column]:
+	case w.hasLongNumber && len(text) > exactDigits && len(strings.TrimRight(text, "0")) <= exactDigits && !w.isText[column]:
 		name, err := excelize.CoordinatesToCellName(column+1, w.row)
 		if err != nil {
 			return "", err
