@@ -11,7 +11,10 @@ import (
 // migrations/00N_name.DIALECT.sql. A released migration never changes.
 //
 //go:embed migrations/*.sql
-var migrations embed.FS
+var embedded embed.FS
+
+// migrations is a variable so that tests can add a format.
+var migrations fs.ReadFileFS = embedded
 
 // dialect fills in the column types that migrations write as {{text}} and the like.
 type dialect struct {
