@@ -65,6 +65,21 @@ func TestErrorsNameTheSetting(t *testing.T) {
 		{"#rail", "brake: {missing_percent: 101}", "rails.upi.brake.missing_percent may be at most 100"},
 		{"#rail", "daily_penalty: {INR: 100}", "rails.upi.daily_penalty needs refund_deadline_days"},
 
+		{"#rail", "send: {url: " + endpoint + "}", "rails.upi.send.secret"},
+		{"#rail", "send: {secret: " + secret + "}", "rails.upi.send.url"},
+		{"#rail", strings.Replace(sendTo(endpoint, ""), "https", "http", 1), "rails.upi.send.url"},
+		{"#rail", sendTo(endpoint, "kinds: [refund]"), "rails.upi.send.kinds"},
+		{"#rail", sendTo(endpoint, "concurrency: 0"), "rails.upi.send.concurrency"},
+		{"#rail", sendTo(endpoint, "timeout_seconds: 301"), "rails.upi.send.timeout_seconds"},
+		{"#rail", sendTo(endpoint, "max_attempts: 101"), "rails.upi.send.max_attempts"},
+
+		{"#top", "schedule: at six", "schedule.cron: "},
+		{"#top", "schedule: {retry_every: 15}", "schedule.retry_every: "},
+		{"#top", "monitoring: {log: xml}", "monitoring.log: "},
+		{"#top", "monitoring: {listen: 9747}", "monitoring.listen: "},
+		{"#top", "monitoring: {textfile: metrics.txt}", "monitoring.textfile: "},
+		{"#top", "monitoring: {webhook: http://chat.example/hook}", "monitoring.webhook: "},
+
 		{"bank:", "my bank:", `rails.upi.sources: "my bank"`},
 		{"sources:", "sources:\n      network:", "rails.upi.sources.network has no value"},
 		{"sources:", `sources:
@@ -97,11 +112,14 @@ func TestErrorsNameTheSetting(t *testing.T) {
 func TestUnknownSettingsAtEveryDepth(t *testing.T) {
 	for _, test := range []struct{ old, new, line string }{
 		{"#top", "typo: 1", "2"},
+		{"#top", "schedule: {typo: 1}", "2"},
+		{"#top", "monitoring: {typo: 1}", "2"},
 		{paymentsExport, `payments: {files: "p-{date}.csv", typo: 1}`, "4"},
 		{"#ledger", "typo: 1", "5"},
 		{"#ledger", `keys: {files: "k-{date}.csv", typo: 1}`, "5"},
 		{"#ledger", "mend: {typo: 1}", "5"},
 		{"#rail", "typo: 1", "9"},
+		{"#rail", "send: {typo: 1}", "9"},
 		{"#rail", "brake: {typo: 1}", "9"},
 		{"#source", "typo: 1", "14"},
 	} {
@@ -123,6 +141,10 @@ func TestErrorsHoldNoSecret(t *testing.T) {
 		{"#top", "store: postgres:/job:" + password + "@db/payments"},
 		{"#top", "stor: " + password},
 		{"#top", "store: \"" + password},
+		{"#top", "monitoring: {webhook: http://chat.example/" + password + "}"},
+		{"#rail", "send: {url: " + endpoint + ", secret: " + password + "}"},
+		{"#rail", sendTo("http://job:"+password+"@pay.example", "")},
+		{"#rail", sendTo("https://job:"+password+"@pay.example:port", "")},
 		{"#ledger", "database: ${URL}"},
 		{"#ledger", "mend: " + password},
 		{"#ledger", "mend:\n    database: ${URL}"},
