@@ -66,7 +66,9 @@ func (q *Inquiry) Order(m *Mismatch, order HandOrder, actions []*Action) (*Actio
 	}
 	var o Order
 	if order.Kind == Reverse {
-		o, err = d.reversalByHand(m, order.Amount)
+		if o, err = d.reversalByHand(m, order.Amount); err == nil && m.Finding == UnreferencedLine {
+			err = q.checkOtherSightings(m)
+		}
 	} else {
 		o, err = d.endingByHand(order.Kind)
 	}
@@ -113,6 +115,43 @@ func (d *decision) reversalByHand(m *Mismatch, asked *decimal.Decimal) (Order, e
 		o.LineID = debits[0].lineID
 	}
 	return o, nil
+}
+
+// checkOtherSightings keeps one debit with no reference from being returned once
+// for each source that shows it. Of equal lines, a source may have another dealt
+// with only if no other source is ahead of it.
+func (q *Inquiry) checkOtherSightings(m *Mismatch) error {
+	var resolved []string
+	err := q.book.tx.EachUnmended(m.Rail, []Finding{UnreferencedLine}, func(other *Mismatch) error {
+		if other.Status == Resolved && other.AtStake == m.AtStake {
+			resolved = append(resolved, other.Subject)
+		}
+		return nil
+	})
+	actions, actionsErr := q.book.tx.ActionsOn(resolved)
+	links, linksErr := q.book.tx.LineLinks()
+	own, movement := splitLineSubject(m.Subject)
+	dealtWith := map[string]int{}
+	count := func(rail, subject string) {
+		if source, theirs := splitLineSubject(subject); rail == m.Rail && theirs == movement {
+			dealtWith[source]++
+		}
+	}
+	for _, a := range actions {
+		if a.State.Released() || a.State.Proposed() {
+			count(a.Rail, a.Subject)
+		}
+	}
+	for _, link := range links {
+		count(link.Rail, link.From)
+	}
+	for source, lines := range dealtWith {
+		if lines > dealtWith[own] {
+			return fmt.Errorf("%s shows a line like this that has been linked or ordered back, and it may be the same debit; "+
+				"if it is another, order it on that source's line", source)
+		}
+	}
+	return cmp.Or(err, actionsErr, linksErr)
 }
 
 func (d *decision) endingByHand(kind ActionKind) (Order, error) {

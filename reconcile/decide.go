@@ -97,7 +97,7 @@ func (d *decision) decidePayment() {
 			d.find(AmountMismatch, d.main.of(net), d.reverseNetUnlessSucceeded()...)
 		default:
 			if net > amount.Minor {
-				d.find(DuplicateDebit, d.main.of(net-amount.Minor), d.reverseDebits(d.main, amount.Minor)...)
+				d.find(DuplicateDebit, d.main.of(net-amount.Minor), onceCompleted(d.reverseDebits(d.main, amount.Minor))...)
 			}
 			d.find(UncertainDebited, amount, d.end(Complete, d.payment))
 		}

@@ -63,32 +63,50 @@ func (e *Evidence) gather(subject string, f *facts, rail *railState, actions []*
 		e.startAfresh(rail, actions)
 	}
 	e.First = never
-	for _, p := range e.Payments {
+	var payer *StandingPayment // whose debits these would be
+	for i, p := range e.Payments {
 		e.First, e.Opened = min(e.First, p.First), max(e.Opened, p.Changed)
-	}
-	last := Date(0)
-	for _, l := range e.lines {
-		if len(e.Payments) > 0 && l.First+1 < e.Payments[0].First && l.isDebit() {
-			e.EarlyDebit = e.EarlyDebit || l.First+1 < rail.dateOf(e.Payments[0].CreatedAt)
+		if i == 0 || p.Status != Failed {
+			payer = &e.Payments[i]
 		}
-		e.First, last = min(e.First, l.First), max(last, l.Changed)
+	}
+	for _, l := range e.lines {
+		if payer != nil && l.First+1 < payer.First && l.isDebit() {
+			e.EarlyDebit = e.EarlyDebit || l.First+1 < rail.dateOf(payer.CreatedAt)
+		}
+		e.First, e.Opened = min(e.First, l.First), max(e.Opened, l.Changed)
 		if l.Status == LinePending && l.Type.MovesShoppersMoney() {
 			e.PendingLine = l.LineFact
 		}
 	}
-	e.Opened = max(e.Opened, last)
-	// A source that was not reporting for the subject's whole life is no witness
-	// of it, unless no other is.
-	// A line with no reference has only its own source.
-	alone := len(e.lines) > 0 && strings.HasPrefix(subject, unreferencedLine)
-	for _, source := range rail.witnesses {
-		if source.since <= e.First && (source.until == 0 || source.until >= e.Opened) && (!alone || source.number == e.lines[0].Source) {
+	e.callWitnesses(rail.witnesses)
+}
+
+// callWitnesses calls the sources that reported for the subject's whole life.
+// One that joined or stopped meanwhile proves nothing by its silence, but is
+// heard if it shows more than they do. A line with no reference has only its own source.
+func (e *Evidence) callWitnesses(sources []witnessSource) {
+	alone := len(e.lines) > 0 && strings.HasPrefix(e.Subject, unreferencedLine)
+	throughout := func(s witnessSource) bool {
+		return s.since <= e.First && (s.until == 0 || s.until >= e.Opened) && (!alone || s.number == e.lines[0].Source)
+	}
+	for _, source := range sources {
+		if throughout(source) {
 			e.callWitness(source)
 		}
 	}
-	if len(e.Witnesses) == 0 {
-		for _, source := range rail.witnesses {
-			e.callWitness(source)
+	whole := len(e.Witnesses)
+	for _, source := range sources {
+		if whole == len(sources) || throughout(source) {
+			continue
+		}
+		e.callWitness(source)
+		showsMore := func(sum Sum) bool {
+			theirs := e.Witnesses[0].sum(sum.Currency)
+			return sum.Debited > theirs.Debited || sum.Returned > theirs.Returned
+		}
+		if last := len(e.Witnesses) - 1; whole > 0 && !slices.ContainsFunc(e.Witnesses[last].Sums, showsMore) {
+			e.Witnesses = e.Witnesses[:last]
 		}
 	}
 }

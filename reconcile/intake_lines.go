@@ -114,6 +114,17 @@ func (s *lineSpill) subjectOfItsOwn(prefix string, l *Line, origin Origin, equal
 	return fmt.Sprintf("%s #%d", subject, equals[hash])
 }
 
+// splitLineSubject returns the source of a line with no reference, and its type
+// and amount. For any other subject both are empty.
+func splitLineSubject(subject string) (source, movement string) {
+	rest, found := strings.CutPrefix(subject, unreferencedLine)
+	if !found {
+		return "", ""
+	}
+	words := strings.Fields(rest)
+	return words[0], words[1] + " " + words[2]
+}
+
 // netOf is what a line adds to its batch when the file does not say.
 func netOf(l *Line) Money {
 	net := l.Amount

@@ -141,6 +141,14 @@ func (d *decision) reverseNetUnlessSucceeded() (proposals []Proposal) {
 	return held("the money is not what the payment asked for", proposals)
 }
 
+// onceCompleted is for reversals that go with a complete, which is carried out first.
+func onceCompleted(proposals []Proposal) []Proposal {
+	for i := range proposals {
+		proposals[i].ExpectedStatus = Succeeded.String()
+	}
+	return proposals
+}
+
 func held(why string, proposals []Proposal) []Proposal {
 	for i := range proposals {
 		proposals[i].Hold = why
