@@ -54,7 +54,7 @@ func (r *railState) findGaps(feed feedOf, asOf Date) (gaps []Gap) {
 	waived, taken := r.waived[feed.source], r.files.taken(feed.source)
 	add := func(finding Finding, date Date, path, problem string) {
 		gaps = append(gaps, Gap{finding, feed.source, date, path, fmt.Sprintf(
-			"%s, or run `reconcile files waive --source %s --date %s` if there is nothing to wait for.", problem, feed.source, date)})
+			"%s. Only if it has nothing that matters, go on without it: `reconcile files waive --source %s --date %s`.", problem, feed.source, date)})
 	}
 	came := map[Date]bool{}
 	for _, file := range taken {

@@ -45,7 +45,7 @@ func readIDs(text *bufio.Reader) (ids []string, row int, err error) {
 	var separators []string
 	titleRows := -1
 	for ; separators == nil; titleRows++ {
-		if header, err = text.ReadString('\n'); header == "" {
+		if header, _ = text.ReadString('\n'); header == "" { // the text is in memory, so it can only end
 			return nil, 0, errors.New("no row has this heading; save the report as CSV")
 		}
 		separators = idHeader.FindStringSubmatch(header)
