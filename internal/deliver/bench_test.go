@@ -25,9 +25,8 @@ func BenchmarkSend(b *testing.B) {
 }
 
 func durablePostgres(t testing.TB) string {
-	url := pgtest.URL(t)
-	if pgtest.Rows(t, url, "SHOW fsync") != "on" {
-		t.Skipf("fsync is off, which would flatter the figure: set %s to a durable server", pgtest.URLVariable)
-	}
-	return url
+	server, err := pgtest.LaunchDurable()
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
+	return server.URL()
 }

@@ -2,12 +2,15 @@ package deliver_test
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"reconcile/internal/clitest"
 	"reconcile/internal/deliver"
@@ -109,6 +112,41 @@ func TestSendCommand(t *testing.T) {
 		p.OK("actions", "approve", refusal[0]["action_id"])
 		p.OK("actions", "send")
 		in.expect(t, "reverse NO 500.00 failed")
+	})
+}
+
+func TestAKilledSenderIsFollowedByAQuestion(t *testing.T) {
+	clitest.EachStore(t, func(t *testing.T, store clitest.Store) {
+		var posts atomic.Int32
+		paid := make(chan struct{}, 1)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet {
+				_ = json.NewEncoder(w).Encode(deliver.Status{ActionID: r.URL.Query().Get("id"), Status: "done"})
+			} else if _, _ = io.Copy(io.Discard, r.Body); posts.Add(1) == 1 {
+				paid <- struct{}{}
+				<-r.Context().Done()
+			}
+		}))
+		defer server.Close()
+		send := (&inbox{url: server.URL}).setting(`, timeout_seconds: 2, status_url: "` + server.URL + `?id={action_id}"`)
+		p := clitest.New(t, store, clitest.Config("settles_within_days: 0", send))
+		failedButDebited(p.Day(1), "A")
+		p.Night(1)
+
+		sender := p.Command("actions", "send")
+		wait := p.Start(sender)
+		select {
+		case <-paid:
+			_ = sender.Process.Kill() // the state below shows whether that worked
+		case <-time.After(time.Minute):
+		}
+		if result, actions := wait(), p.Actions(); actions[0]["state"] != "sending" {
+			t.Fatalf("after the kill it is %v\n%s", actions[0], result.Output())
+		}
+		expectIn(t, p.OK("actions", "send"), "Delivered: 1 action")
+		if posts.Load() != 1 {
+			t.Errorf("it was sent %d times", posts.Load())
+		}
 	})
 }
 

@@ -40,7 +40,9 @@ func (b *books) checkLedger(ctx context.Context, ledger reconcile.LiveLedger) er
 			if err != nil {
 				return err
 			}
-			r.stands = r.stands && !refunded && !(p.Status == reconcile.Succeeded && keepsNothing(&r.Order))
+			if refunded || p.Status == reconcile.Succeeded && keepsNothing(&r.Order) {
+				r.stands = false
+			}
 		}
 	}
 	return nil

@@ -172,6 +172,9 @@ func play(t *testing.T, p plot) *story {
 			settled = s.night(day >= killedNight && s.count("the sender dies") == 0 && !p.sqliteStore) && day > max(tradingDays, lateFilesDay)
 		}
 	}
+	if t.Failed() { // a story cut short would only bury the cause under its loose ends
+		t.FailNow()
+	}
 	shop.trade(0)
 	s.judge()
 	t.Logf("%d orders and %d payments in %d days; %d refunds", len(s.orders), len(s.bank.accounts), day, len(s.endpoint.paidAt))
