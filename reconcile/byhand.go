@@ -203,7 +203,7 @@ func (q *Inquiry) PrepareRelease(a *Action, onSubject []*Action) error {
 
 // Link checks that a mismatch's lines may be given to the payment with a reference.
 func (q *Inquiry) Link(m *Mismatch, reference string, onSubject []*Action) (LineLink, error) {
-	link := LineLink{m.Rail, m.Subject, reference}
+	link := LineLink{m.Rail, m.Subject, reference, q.AsOf()}
 	from, err := q.caseAt(m.Rail, m.Subject, onSubject)
 	if err != nil {
 		return link, err

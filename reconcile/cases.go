@@ -24,8 +24,7 @@ type casebook struct {
 	whole bool
 
 	twins map[uint64]*twinship        // by subject hash
-	links map[Place][]string          // the subjects whose lines were linked to a place
-	gone  map[Place]bool              // those subjects themselves
+	links map[Place][]LineLink        // from or to each place
 	ends  map[*railState]windowLimits // how far windows have closed
 }
 
@@ -42,7 +41,7 @@ func openCasebook(tx Tx, shelf *records.Shelf, settings *Settings, opened []*rai
 		return nil, err
 	}
 	b := &casebook{tx: tx, shelf: shelf, inFlightFrom: inFlightFrom, whole: true,
-		links: map[Place][]string{}, gone: map[Place]bool{}, ends: map[*railState]windowLimits{}}
+		links: map[Place][]LineLink{}, ends: map[*railState]windowLimits{}}
 	for _, rail := range settings.Rails {
 		var state *railState
 		if at := slices.IndexFunc(opened, func(r *railState) bool { return r.Rail == rail }); at >= 0 {
@@ -83,8 +82,9 @@ func (b *casebook) survey() {
 			*start = rail.book.Start
 		}
 		for _, link := range rail.Links {
-			b.links[Place{rail.Name, link.To}] = append(b.links[Place{rail.Name, link.To}], link.From)
-			b.gone[Place{rail.Name, link.From}] = true
+			for _, place := range []Place{{rail.Name, link.From}, {rail.Name, link.To}} {
+				b.links[place] = append(b.links[place], link)
+			}
 		}
 	}
 	b.ends[b.keyless] = keyless
@@ -107,6 +107,7 @@ type subjectCase struct {
 	evidence Evidence
 	// spansRails is set when another rail's payments could change the verdict.
 	spansRails bool
+	linkedAway bool
 }
 
 // gather decodes a record, with the lines that people have linked to it or away.
@@ -116,17 +117,22 @@ func (b *casebook) gather(c *subjectCase, rail *railState, record records.Record
 	if err := c.facts.decode(record.Value); err != nil {
 		return err
 	}
-	if b.gone[Place{rail.Name, record.Key}] {
-		c.facts.lines, c.stamp = c.facts.lines[:0], c.stamp+1
-	}
-	for _, from := range b.links[Place{rail.Name, record.Key}] {
-		source, err := b.record(rail, from)
-		var linked facts
-		if err = cmp.Or(err, linked.decode(source.Value)); err != nil {
+	var linkedHere []LineFact
+	c.linkedAway = false
+	for _, link := range b.links[Place{rail.Name, record.Key}] {
+		source, err := b.record(rail, link.From)
+		var from facts
+		if err = cmp.Or(err, from.decode(source.Value)); err != nil {
 			return err
 		}
-		c.facts.lines, c.stamp = append(c.facts.lines, linked.lines...), xxh3.HashStringSeed(source.Value, c.stamp)
+		linked, left := link.split(from.lines)
+		if c.stamp = xxh3.HashStringSeed(source.Value, c.stamp); link.From == record.Key {
+			c.facts.lines, c.linkedAway = left, true
+		} else {
+			linkedHere = append(linkedHere, linked...)
+		}
 	}
+	c.facts.lines = append(c.facts.lines, linkedHere...)
 	if twins := b.twins[record.Hash]; twins != nil {
 		for i := range c.facts.payments {
 			p := &c.facts.payments[i]
@@ -137,6 +143,19 @@ func (b *casebook) gather(c *subjectCase, rail *railState, record records.Record
 	return nil
 }
 
+// split parts the lines that a link covers, with their later repeats, from the rest.
+func (link *LineLink) split(lines []LineFact) (linked, left []LineFact) {
+	for _, l := range lines {
+		seen := func(first LineFact) bool { return first.Date <= link.Through && compareNames(&first, &l) == 0 }
+		if l.Date <= link.Through || l.ID != "" && slices.ContainsFunc(lines, seen) {
+			linked = append(linked, l)
+		} else {
+			left = append(left, l)
+		}
+	}
+	return linked, left
+}
+
 // build makes a record's case, all but its actions.
 func (b *casebook) build(c *subjectCase, rail *railState, record records.Record) error {
 	if err := b.gather(c, rail, record); err != nil {
@@ -144,7 +163,7 @@ func (b *casebook) build(c *subjectCase, rail *railState, record records.Record)
 	}
 	keys := c.Keys
 	c.Case = rail.blankCase(b.asOf, b.inFlightFrom)
-	c.Evidence, c.Keys, c.spansRails = &c.evidence, keys, rail.Paired[record.Hash]
+	c.Evidence, c.Keys, c.spansRails, c.LinkedAway = &c.evidence, keys, rail.Paired[record.Hash], c.linkedAway
 	if twins := b.twins[record.Hash]; twins != nil {
 		c.RepeatOf = twins.repeatOf
 		c.stamp = xxh3.HashStringSeed(twins.stamp(), c.stamp)

@@ -172,6 +172,8 @@ func (d *decision) holdIfInDoubt(p *Proposal, finding Finding) {
 		p.Hold = "the reference has a chargeback"
 	case p.Kind == Reverse && slices.ContainsFunc(d.Actions, func(a *Action) bool { return a.State == Rejected && a.Debit == p.Debit && !d.isEarlier(a) }):
 		p.Hold = "a person rejected another reversal of this debit"
+	case d.LinkedAway && p.Kind == Fail:
+		p.Hold = "a person linked lines with this reference to another payment"
 	case d.EarlyDebit:
 		p.Hold = "a debit is dated before the payment was created"
 	case d.Earlier.Repeated:

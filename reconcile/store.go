@@ -74,4 +74,7 @@ type Waiver struct {
 }
 
 // LineLink is a person's word that the lines of one subject belong to another.
-type LineLink struct{ Rail, From, To string }
+type LineLink struct {
+	Rail, From, To string
+	Through        Date // the person saw the lines up to this date; later ones stay where they are
+}

@@ -12,9 +12,10 @@ type Case struct {
 	KeepDays     int
 	InFlightFrom Instant // what was created since is not yet in doubt
 
-	Keys     []CaseKey // the keys of its payments, and those that are its reference
-	RepeatOf *Twin     // the payment that is kept in place of this one
-	Actions  []*Action // what was decided before, in id order
+	Keys       []CaseKey // the keys of its payments, and those that are its reference
+	RepeatOf   *Twin     // the payment that is kept in place of this one
+	LinkedAway bool      // a person gave some of its lines to another reference
+	Actions    []*Action // what was decided before, in id order
 }
 
 // CaseKey is an idempotency key that is, or lately was, in progress.

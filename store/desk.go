@@ -10,6 +10,7 @@ var lineLinks = newTable("line_links", func(c *columns, l *reconcile.LineLink) {
 	text(c, "rail", &l.Rail)
 	text(c, "from_subject", &l.From)
 	text(c, "to_subject", &l.To)
+	word(c, "through", &l.Through)
 })
 
 var touched = newTable("touched", func(c *columns, p *reconcile.Place) {

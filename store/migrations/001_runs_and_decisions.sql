@@ -134,6 +134,7 @@ CREATE TABLE line_links (
     rail {{text}},
     from_subject {{text}},
     to_subject {{text}},
+    through {{text}},
     PRIMARY KEY (rail, from_subject)
 );
 
