@@ -92,7 +92,7 @@ func (p *railPass) debitedElsewhere() (map[string]string, error) {
 	for _, o := range p.undecided {
 		rails[o.releasable[0].Subject] = ""
 	}
-	var f facts
+	var c subjectCase
 	for _, rail := range p.rails {
 		if rail == p.rail || p.rail == p.keyless || len(rails) == 0 || p.brake.trips() {
 			continue
@@ -101,9 +101,8 @@ func (p *railPass) debitedElsewhere() (map[string]string, error) {
 			if _, undecided := rails[record.Key]; !undecided {
 				return nil
 			}
-			f.reset()
-			err := f.decode(record.Value)
-			if len(f.payments) == 0 && slices.ContainsFunc(f.lines, func(l LineFact) bool { return l.Type == Debit && l.Status != LineDeclined }) {
+			err := p.gather(&c, rail, record)
+			if err == nil && len(c.evidence.Payments) == 0 && c.evidence.anyLine(func(l *LineFact) bool { return l.Type == Debit && l.Status != LineDeclined }) {
 				rails[record.Key] = rail.Name
 			}
 			return err

@@ -182,7 +182,7 @@ func (o *outcome) propose(c *Case, p Proposal, m *Mismatch) {
 			p.Hold = cmp.Or(p.Hold, "it was released once before")
 		}
 	}
-	if !a.State.Proposed() {
+	if !a.State.Proposed() || a.mayHaveMovedMoney() { // what was released stays as it was
 		return
 	}
 	if a.Order != p.Order {

@@ -101,10 +101,8 @@ func addFilterFlags(cmd *cobra.Command) *filterFlags {
 
 // resolve checks the rails, and returns the last date that is old enough.
 func (f *filterFlags) resolve(a *app.App, tx *store.Tx) (rows report.Rows, oldEnough reconcile.Date, err error) {
-	for _, name := range f.rails {
-		if a.Settings.Rail(name) == nil {
-			return rows, 0, usageErrorf("--rail: %s is not a rail in the config", reconcile.Quote(name))
-		}
+	if err := checkRails(a, f.rails); err != nil {
+		return rows, 0, err
 	}
 	if rows, err = report.CurrentRows(tx, a.Settings); f.minAge > 0 {
 		oldEnough = max(rows.AsOf-reconcile.Date(f.minAge), 1)
@@ -133,4 +131,13 @@ func atDesk(cmd *cobra.Command, a *app.App, person *desk.Person, decide func(*st
 func list[Row any](cmd *cobra.Command, a *app.App, style *styleFlags, tableColumns string, fill func(*store.Tx, func(Row) error) error) error {
 	out := listing.New[Row](cmd.OutOrStdout(), style.style(), strings.Fields(tableColumns)...)
 	return out.CloseAfter(a.Store.Read(cmd.Context(), func(tx *store.Tx) error { return fill(tx, out.Add) }))
+}
+
+func checkRails(a *app.App, rails []string) error {
+	for _, name := range rails {
+		if a.Settings.Rail(name) == nil {
+			return usageErrorf("--rail: %s is not a rail in the config", reconcile.Quote(name))
+		}
+	}
+	return nil
 }

@@ -54,14 +54,6 @@ SIGTERM undoes a run that has yet to commit, and exits 0.`,
 	return cmd
 }
 
-func checkRails(a *app.App, rails []string) error {
-	for _, name := range rails {
-		if a.Settings.Rail(name) == nil {
-			return usageErrorf("--rail: %s is not a rail in the config", reconcile.Quote(name))
-		}
-	}
-	return nil
-}
 
 type scheduledJob struct {
 	configPath string
