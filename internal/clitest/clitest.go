@@ -49,8 +49,9 @@ type Project struct {
 	// Env is added to each command's environment, as NAME=value.
 	Env []string
 
-	t      testing.TB
-	config string
+	t       testing.TB
+	config  string
+	sources []string // of config, once they have been asked for
 }
 
 // New makes a project on an empty store. The config has no `store` setting.
@@ -67,7 +68,7 @@ func New(t testing.TB, store Store, config string) *Project {
 // Configure replaces reconcile.yaml.
 func (p *Project) Configure(config string) {
 	p.t.Helper()
-	p.config = config
+	p.config, p.sources = config, nil
 	p.Write("reconcile.yaml", "store: ${RECONCILE_TEST_STORE}\n"+config)
 }
 

@@ -74,7 +74,15 @@ func Header(source string) string {
 }
 
 // Sources lists the config's sources as RAIL/NAME, with the ledger's exports.
-func (p *Project) Sources() (sources []string) {
+func (p *Project) Sources() []string {
+	p.t.Helper()
+	if p.sources == nil {
+		p.sources = p.readSources()
+	}
+	return slices.Clone(p.sources)
+}
+
+func (p *Project) readSources() (sources []string) {
 	p.t.Helper()
 	var config struct {
 		Ledger map[string]yaml.Node
