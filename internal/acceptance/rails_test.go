@@ -96,4 +96,11 @@ var rails = []scenario{
 		s.Day(2).Pay("old", "pending", "70", onCard, created(1)).Pay("new", "pending", "80", onCard)
 		s.night(2, "before_start old", "uncertain_not_debited new", "fail ready new 80")
 	}},
+	{"a payment that moves rail and leaves its debit behind is not failed unseen", twoRails(0), func(s *story) {
+		s.Day(1).Pay("A", "pending", "500", onCard).Line("card", "d1", "A", "debit", "500")
+		s.runTwice(1, 0)
+		s.Day(3).Pay("A", "pending", "500", created(1))
+		s.runTwice(3, 0)
+		s.toCarryOut()
+	}},
 }

@@ -98,4 +98,12 @@ var repeats = []scenario{
 		debit(s.Day(50), "B", "d1")
 		s.night(50, "duplicate_payment B", "reverse held B 500")
 	}},
+	{"a failed try that we reversed turns out to repeat another", within(0), func(s *story) {
+		paid(s.Day(1), "A", "succeeded", order, at(1, morning))
+		paid(s.Day(1), "B", "failed", order)
+		s.night(1, "failed_but_debited B", "reverse ready B 500")
+		s.Day(2).Pay("B", "succeeded", "500", order, created(1))
+		s.runTwice(2, 0)
+		s.same("reversals", s.Actions().Brief("kind reference amount"), "reverse B 500")
+	}},
 }

@@ -122,7 +122,8 @@ func (s *story) runTwice(day, exit int) string {
 	s.Write("reconcile.yaml", s.Read("reconcile.yaml")+"#\n")
 	s.Expect(exit, args...)
 	if second := s.reports(s.latest); second != first {
-		s.t.Errorf("running day %d again changed its reports from\n%s\nto\n%s", day, first, second)
+		before, after := strings.Split(first, "\n"), strings.Split(second, "\n")
+		s.t.Errorf("running day %d again changed its reports from\n%s\nto\n%s", day, without(before, after), without(after, before))
 	}
 	return output
 }
