@@ -21,7 +21,9 @@ func play(t *testing.T, store clitest.Store, scenarios []scenario) {
 	for _, sc := range scenarios {
 		t.Run(sc.name, func(t *testing.T) {
 			t.Parallel()
-			sc.tell(newStory(t, store, sc.config))
+			s := newStory(t, store, sc.config)
+			s.Env = []string{"GOMAXPROCS=1"} // scenarios are tiny, and run side by side
+			sc.tell(s)
 		})
 	}
 }
