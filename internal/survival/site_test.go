@@ -108,11 +108,7 @@ func (s *site) outcome() outcome {
 	o["the feed"] = strings.Join(feed, "\n")
 	ours := []string{"exports", "inbox", world.ConfigName, s.Store, s.Store + ".lock"}
 	must(s.t, fs.WalkDir(os.DirFS(s.Dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || entry.IsDir() || slices.Contains(ours, path) || slices.Contains(ours, filepath.Dir(path)):
-		case filepath.Ext(path) == ".html": // it may say when it was written
-			o[path] = "a page"
-		default:
+		if err == nil && !entry.IsDir() && !slices.Contains(ours, path) && !slices.Contains(ours, filepath.Dir(path)) {
 			o[path] = "a file:\n" + s.Read(path)
 		}
 		return err
