@@ -27,7 +27,7 @@ func (s *site) everyCommand() error {
 	if err != nil {
 		return err
 	}
-	err = s.timeCommands(size+", on its first night", "inspect "+networkFile, "inspect "+networkFile+" --csv", "waiting", "waiting --csv")
+	err = s.timeCommands(size+", on its first night", "check", "inspect "+networkFile, "inspect "+networkFile+" --csv", "waiting", "waiting --csv")
 	if err := errors.Join(err, s.finish(1)); err != nil {
 		return err
 	}

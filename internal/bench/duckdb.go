@@ -17,7 +17,7 @@ func (s *site) compareWithDuckDB(ours result) error {
 	shell, missing := exec.LookPath(s.duckdb)
 	if missing != nil {
 		s.printRow("The same day in DuckDB", result{}, "not measured: put `duckdb` on PATH or in $DUCKDB")
-		return nil //nolint:nilerr // the row says so
+		return nil
 	}
 	shell, err := filepath.Abs(shell)
 	if err != nil {

@@ -108,4 +108,6 @@ func run(ctx context.Context, args []string, out io.Writer) (err error) {
 }
 
 // scaled returns the payments of a large day.
-func (b *bench) scaled(payments int) int { return max(int(float64(payments)*b.scale), smallDayPayments) }
+func (b *bench) scaled(payments int) int {
+	return max(int(float64(payments)*b.scale), smallDayPayments)
+}
