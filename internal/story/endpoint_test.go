@@ -25,7 +25,7 @@ type endpoint struct {
 
 	accountOf map[string]*account  // by action
 	paidAt    map[string]time.Time // by action
-	// killSender, if set, is called once the next refund is paid.
+	// killSender, if set, is called once a refund is paid on a rail where no sender has died yet.
 	killSender func()
 }
 
@@ -98,8 +98,8 @@ func (e *endpoint) reverse(w http.ResponseWriter, key string, m *deliver.Message
 		e.paidAt[key] = e.now()
 		e.refund(a, m)
 	}
-	if e.killSender != nil {
-		e.saw("the sender dies")
+	if death := "the sender dies on " + a.Rail; e.killSender != nil && e.count(death) == 0 {
+		e.saw(death)
 		e.killSender()
 		e.killSender = nil
 	}
@@ -117,7 +117,8 @@ func (e *endpoint) refund(a *account, m *deliver.Message) {
 		e.t.Errorf("%+v is no refund of %+v", m, a.Payment)
 	}
 	a.refunds++
-	e.bank.post(a, "refund", reconcile.Date(a.random.IntN(settlesWithinDays)))
+	// Not in the next night's file, which would settle the action before the sender had to decide.
+	e.bank.post(a, "refund", reconcile.Date(1+a.random.IntN(settlesWithinDays)))
 	if a.net() == 0 && m.ExpectedStatus == "succeeded" { // the shop's own books show that this payment went back whole
 		if _, err := e.pool.Exec(e.t.Context(), `UPDATE payments SET refunded_minor = amount_minor WHERE payment_id = $1`, m.PaymentID); err != nil {
 			e.t.Error(err)
@@ -132,8 +133,10 @@ func (e *endpoint) hasPaid(id string) bool {
 	return !e.paidAt[id].IsZero()
 }
 
-func (e *endpoint) onNextRefund(kill func()) {
+// setKiller reports whether the one before was used.
+func (e *endpoint) setKiller(kill func()) (killed bool) {
 	e.bank.mutex.Lock()
 	defer e.bank.mutex.Unlock()
-	e.killSender = kill
+	killed, e.killSender = e.killSender == nil, kill
+	return killed
 }

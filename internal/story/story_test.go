@@ -24,7 +24,8 @@ import (
 func TestStory(t *testing.T) {
 	s := play(t, plot{seed: 1, ordersADay: 500, mishapRate: 0.15})
 	wanted := []string{"the bank reverses on its own", "a shopper in doubt pays again", "a double click",
-		"an action is lost", "the reply to an action is lost", "an action is refused", "a question fails", "the sender dies",
+		"an action is lost", "the reply to an action is lost", "an action is refused", "a question fails",
+		"the sender dies on upi", "the sender dies on card",
 		"reviewer: approve held", "reviewer: the first of two approvals", "reviewer: approve refused",
 		"reviewer: approve unconfirmed", "reviewer: done unconfirmed", "reviewer: fail a payment that the bank took back"}
 	for _, mishap := range mishaps {
@@ -151,7 +152,8 @@ func play(t *testing.T, p plot) *story {
 	first, err := reconcile.ParseDate("2025-03-03")
 	s.must(err)
 	luck := rand.New(rand.NewPCG(p.seed, 1<<63))
-	lateFilesDay, missedNight, killedNight := 1+luck.IntN(8), 1+luck.IntN(8), 4+luck.IntN(4)
+	// Senders die after the gaps, so that the next night comes before the files show what they paid.
+	lateFilesDay, missedNight, firstKillNight := 1+luck.IntN(5), 1+luck.IntN(5), 6+luck.IntN(2)
 	day := 0
 	for settled := false; !settled && day < maxDays && !t.Failed(); day++ {
 		date := first + reconcile.Date(day)
@@ -169,7 +171,7 @@ func play(t *testing.T, p plot) *story {
 		}
 		if day != missedNight {
 			s.setClock(date+1, 2)
-			settled = s.night(day >= killedNight && s.count("the sender dies") == 0 && !p.sqliteStore) && day > max(tradingDays, lateFilesDay)
+			settled = s.night(day >= firstKillNight && !p.sqliteStore) && day > max(tradingDays, lateFilesDay)
 		}
 	}
 	if t.Failed() { // a story cut short would only bury the cause under its loose ends
@@ -197,15 +199,14 @@ func (s *story) openApp() *app.App {
 }
 
 // night runs the job, and then the reviewers come in. It reports whether all is settled.
-func (s *story) night(killSender bool) bool {
+func (s *story) night(mayKillSender bool) bool {
 	job := s.openApp()
 	defer job.Close()
-	if killSender { // with its connections gone it records nothing more, as if it had died
-		s.endpoint.onNextRefund(job.Store.Close)
+	if mayKillSender { // with its connections gone it records nothing more, as if it had died
+		s.endpoint.setKiller(job.Store.Close)
 	}
 	night, err := job.Reconcile(s.t.Context(), reconcile.Request{}, nil)
-	s.endpoint.onNextRefund(nil)
-	if died := killSender && s.count("the sender dies") > 0; night == nil || !died {
+	if died := mayKillSender && s.endpoint.setKiller(nil); night == nil || !died {
 		s.must(err)
 	}
 
