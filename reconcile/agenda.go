@@ -1,9 +1,6 @@
 package reconcile
 
-import (
-	"cmp"
-	"slices"
-)
+import "sort"
 
 // agenda says, for each subject that the last pass has decided, when it needs
 // deciding again. Most open mismatches only grow older from night to night, and
@@ -20,7 +17,8 @@ type agendaEntry struct {
 }
 
 func (a agenda) place(hash uint64) (at int, found bool) {
-	return slices.BinarySearchFunc(a, hash, func(e agendaEntry, hash uint64) int { return cmp.Compare(e.Hash, hash) })
+	at = sort.Search(len(a), func(i int) bool { return a[i].Hash >= hash }) // reads nothing that reopen writes
+	return at, at < len(a) && a[at].Hash == hash
 }
 
 func (a agenda) find(hash uint64) (agendaEntry, bool) {

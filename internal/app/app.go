@@ -95,7 +95,10 @@ func (a *App) Reconcile(ctx context.Context, request reconcile.Request, progress
 	mended, mendErr := a.mend(ctx)
 	sent, sendErr := a.sendAfterRun(ctx, request.Rails)
 	night.Afterwards = []string{mended.String(), sent}
-	return night, errors.Join(mendErr, sendErr)
+	if mended.mended > 0 || sent != "" { // so that actions.csv lists only what is left to do
+		err = a.rewriteReports(ctx, func(*store.Run) bool { return true })
+	}
+	return night, errors.Join(mendErr, sendErr, err)
 }
 
 // Withdraw writes the latest reports again if they list as ready an action that
@@ -105,9 +108,15 @@ func (a *App) Withdraw(ctx context.Context, decided []*reconcile.Action) error {
 	if len(rejected) == 0 {
 		return nil
 	}
+	return a.rewriteReports(ctx, func(last *store.Run) bool {
+		return slices.ContainsFunc(rejected, func(action *reconcile.Action) bool { return action.ReleasedOn == last.Date })
+	})
+}
+
+func (a *App) rewriteReports(ctx context.Context, outdated func(last *store.Run) bool) error {
 	return a.Store.Change(ctx, func(tx *store.Tx) error {
 		runs, err := tx.Runs(1)
-		if len(runs) == 0 || !slices.ContainsFunc(rejected, func(action *reconcile.Action) bool { return action.ReleasedOn == runs[0].Date }) {
+		if len(runs) == 0 || !outdated(runs[0]) {
 			return err
 		}
 		return report.Write(tx, a.Settings, a.Reports, runs[0])

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"reconcile/internal/deliver"
 	"reconcile/internal/schedule"
 	"reconcile/reconcile"
 )
@@ -96,6 +96,5 @@ func isPrivateChannel(text string) bool {
 	if err != nil || target.Hostname() == "" {
 		return false
 	}
-	address, _ := netip.ParseAddr(target.Hostname()) // a name gives the zero address
-	return target.Scheme == "https" || target.Scheme == "http" && (address.IsLoopback() || target.Hostname() == "localhost")
+	return target.Scheme == "https" || target.Scheme == "http" && deliver.IsLoopback(target.Hostname())
 }

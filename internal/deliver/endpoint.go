@@ -89,7 +89,7 @@ func (e *Endpoint) admit(text string, allowHTTP bool) (host string, err error) {
 	switch {
 	case err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http":
 		return "", errors.New("give a URL such as https://payments.example.com/actions")
-	case address.Scheme == "http" && !allowHTTP && !isLoopback(address.Hostname()):
+	case address.Scheme == "http" && !allowHTTP && !IsLoopback(address.Hostname()):
 		return "", errors.New("plain HTTP is only for loopback; use https, or set allow_http on a network that you trust")
 	}
 	if address.User != nil {
@@ -106,7 +106,8 @@ func (e *Endpoint) admit(text string, allowHTTP bool) (host string, err error) {
 	return address.Host, nil
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host is this machine, so that plain HTTP to it is private.
+func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
