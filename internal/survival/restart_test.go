@@ -47,8 +47,11 @@ func restartDuringRuns(t *testing.T, w world.World) {
 		release()
 		if result.Exit == 1 && !strings.Contains(result.Output(), password) {
 			cutShort++
+			span += span / 4 // later next time, until the commit is passed
 		} else if result.Exit != 0 || day == 1 {
 			t.Fatalf("day %d: exit %d, want 1 and no password\n%s", day, result.Exit, result.Output())
+		} else {
+			span /= 2
 		}
 		server.Start(t)
 		s.runNights(day, day)

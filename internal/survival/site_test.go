@@ -130,7 +130,7 @@ func undisturbed(t *testing.T, w world.World, days ...int) *site {
 func (s *site) expectUndisturbed() {
 	s.t.Helper()
 	var days []int
-	committed := s.List("runs").Brief("date")
+	committed := s.List("runs", "--limit", "1000").Brief("date")
 	for day := range s.Nights() {
 		if slices.Contains(committed, s.Date(day)) {
 			days = append(days, day)
@@ -155,12 +155,8 @@ func expectSame(t *testing.T, got, want outcome) {
 		ours, theirs := strings.Split(got[name]+"\n(end)", "\n"), strings.Split(want[name]+"\n(end)", "\n")
 		for i := range min(len(ours), len(theirs)) {
 			if ours[i] != theirs[i] {
-				t.Errorf("%s, line %d:\n got %s\nwant %s", name, i+1, ours[i], theirs[i])
-				break
+				t.Fatalf("%s, line %d:\n got %s\nwant %s", name, i+1, ours[i], theirs[i])
 			}
 		}
-	}
-	if t.Failed() {
-		t.FailNow()
 	}
 }
