@@ -96,9 +96,9 @@ func (r *run) resolveAliases(rail *railRun) error {
 
 // appendPart appends the records of one part of a spill to list.
 func (r *railState) appendPart(list []records.Record, spill *records.Spill, part int) ([]records.Record, error) {
-	data, err := spill.Part(part)
+	data, err := spill.AppendPart(nil, part)
 	if err != nil {
 		return nil, err
 	}
-	return records.Parse(list, data, r.hash)
+	return records.Parse(list, string(data), r.hash)
 }

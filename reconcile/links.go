@@ -119,11 +119,10 @@ func (r *run) joinLinks(rail *railRun) error {
 	}
 	earlier := rail.segmentsSince(rail.dateOf(rail.payments.earliestLink) - r.every.repeatReach())
 	return records.EachPart(r.ctx, func(table *linkTable, part int) (linkPart, error) {
-		text, err := rail.payments.links.Part(part)
-		if err != nil || text == "" {
+		tonight, err := rail.payments.links.AppendPart(nil, part)
+		if err != nil || len(tonight) == 0 {
 			return linkPart{}, err
 		}
-		tonight := []byte(text)
 		table.reset(len(tonight) / linkSize)
 		for data := range slices.Chunk(tonight, linkSize) {
 			table.match(linkAt(data), true)

@@ -92,7 +92,7 @@ func savePiece[Value memory | agenda](tx Tx, r *railState, piece int, value *Val
 	if err := gob.NewEncoder(&data).Encode(value); err != nil {
 		return err
 	}
-	return tx.AddMemory(r.Name, piece, records.Seal(nil, data.Bytes(), int64(r.seed)+int64(piece)))
+	return tx.AddMemory(r.Name, piece, records.Seal(data.Bytes(), 0, int64(r.seed)+int64(piece)))
 }
 
 func loadPiece[Value memory | agenda](tx Tx, r *railState, piece int, value *Value) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"reconcile/internal/records"
 )
@@ -30,6 +31,7 @@ type sweep struct {
 // sweeper is one goroutine's share of a sweep.
 type sweeper struct {
 	*sweep
+	data           []byte
 	list, recalled []records.Record
 	hashes         []uint64
 	pieces         []string
@@ -95,7 +97,7 @@ func (r *run) sweep(rail *railRun) (sweepTally, error) {
 		owners = append(owners, swept.owners...)
 		for _, p := range swept.watched {
 			if p.pending || len(watched) < maxWatched {
-				watched[p.idHash] = append(watched[p.idHash], strings.Clone(p.subject))
+				watched[p.idHash] = append(watched[p.idHash], p.subject)
 			}
 		}
 		for _, hash := range swept.paired {
@@ -127,7 +129,11 @@ func (w *sweeper) sweepPart(part int) (*sweptPart, error) {
 		return nil, err
 	}
 	w.writer.Start(w.rail.segment, history, part)
-	for recalled := w.recalled; len(order) > 0 || len(recalled) > 0; {
+	for recalled, cold := w.recalled, len(order); len(order) > 0 || len(recalled) > 0; {
+		if len(order) <= cold {
+			w.sorter.Warm(w.list, order)
+			cold = len(order) - records.WarmAhead
+		}
 		m := merging{}
 		w.pieces = w.pieces[:0]
 		if len(recalled) > 0 && (len(order) == 0 || compareRecords(recalled[0], w.list[order[0]]) <= 0) {
@@ -161,26 +167,38 @@ func compareRecords(a, b records.Record) int {
 	return strings.Compare(a.Key, b.Key)
 }
 
-// load lists a part's records: those set aside, those carried, then tonight's facts.
+// load lists a part's records: those set aside, those carried, then tonight's
+// facts. They point into a buffer that the next part overwrites, which spares
+// the collector most of a night's bytes, so whatever outlives the part is copied.
 func (w *sweeper) load(part int) (asideCount, carriedCount int, err error) {
-	if w.list, err = w.shelf.Records(w.list[:0], w.before, asideKind, part, w.rail.hash); err != nil {
-		return 0, 0, err
+	var ends [3]int
+	w.data = w.data[:0]
+	for i, kind := range []records.Kind{asideKind, carriedKind} {
+		if w.data, err = w.shelf.AppendStream(w.data, w.before, kind, part); err != nil {
+			return 0, 0, err
+		}
+		ends[i] = len(w.data)
 	}
-	asideCount = len(w.list)
-	if w.list, err = w.shelf.Records(w.list, w.before, carriedKind, part, w.rail.hash); err != nil {
-		return 0, 0, err
-	}
-	carriedCount = len(w.list)
 	spills := []*records.Spill{w.rail.payments.Spill, w.rail.resolved}
 	for _, s := range w.rail.lines {
 		spills = append(spills, s.Spill)
 	}
 	for _, spill := range spills {
-		if w.list, err = w.rail.appendPart(w.list, spill, part); err != nil {
+		if w.data, err = spill.AppendPart(w.data, part); err != nil {
 			return 0, 0, err
 		}
 	}
-	return asideCount, carriedCount, nil
+	ends[2] = len(w.data)
+	var counts [3]int
+	text, start := unsafe.String(unsafe.SliceData(w.data), len(w.data)), 0
+	w.list = w.list[:0]
+	for i, end := range ends {
+		if w.list, err = records.Parse(w.list, text[start:end], w.rail.hash); err != nil {
+			return 0, 0, err
+		}
+		counts[i], start = len(w.list), end
+	}
+	return counts[0], counts[1], nil
 }
 
 // recall fetches from history each subject that is needed and was not carried.

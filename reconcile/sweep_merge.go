@@ -77,7 +77,7 @@ func (w *sweeper) merge(m *merging) error {
 		if changed || !m.aside {
 			w.rail.agenda.reopen(m.Hash)
 		}
-		m.Value = strings.Join(w.pieces, "")
+		m.Key, m.Value = strings.Clone(m.Key), strings.Clone(strings.Join(w.pieces, ""))
 		w.out.setAside = append(w.out.setAside, asideRecord{m.Record, before})
 	}
 	return nil

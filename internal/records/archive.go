@@ -68,7 +68,7 @@ func AppendPieces(data []byte, key string, pieces []string) []byte {
 
 func (w *ArchiveWriter) endPage() {
 	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.page)
-	w.pages = Seal(w.pages, w.packed, w.place+int64(len(w.pages)))
+	w.pages = Seal(append(w.pages, w.packed...), len(w.pages), w.place+int64(len(w.pages)))
 	w.fences = binary.LittleEndian.AppendUint64(w.fences, w.hashes[len(w.hashes)-1])
 	w.fences = binary.LittleEndian.AppendUint32(w.fences, uint32(len(w.pages)))
 	w.page = w.page[:0]

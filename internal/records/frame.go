@@ -7,28 +7,22 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// A frame is a size, a checksum and that many bytes. The checksum is seeded
-// with where the frame belongs, so bytes that are whole but misplaced fail too.
-const frameHead = 4 + 8
+// A frame is some bytes and their checksum. The checksum is seeded with where
+// the frame belongs, so bytes that are whole but misplaced fail too.
+const checksumSize = 8
 
-// Seal appends payload to data as a frame that belongs at place.
-func Seal(data, payload []byte, place int64) []byte {
-	data = binary.LittleEndian.AppendUint32(data, uint32(len(payload)))
-	data = binary.LittleEndian.AppendUint64(data, xxh3.HashSeed(payload, uint64(place)))
-	return append(data, payload...)
+// Seal makes a frame, which belongs at place, of data from start on.
+func Seal(data []byte, start int, place int64) []byte {
+	return binary.LittleEndian.AppendUint64(data, xxh3.HashSeed(data[start:], uint64(place)))
 }
 
-// Unseal returns the payload of a frame, or ErrDamaged.
+// Unseal returns the bytes of a frame, or ErrDamaged.
 func Unseal(frame []byte, place int64) ([]byte, error) {
-	if len(frame) < frameHead {
+	end := len(frame) - checksumSize
+	if end < 0 || binary.LittleEndian.Uint64(frame[end:]) != xxh3.HashSeed(frame[:end], uint64(place)) {
 		return nil, ErrDamaged
 	}
-	payload := frame[frameHead:]
-	if binary.LittleEndian.Uint32(frame) != uint32(len(payload)) ||
-		binary.LittleEndian.Uint64(frame[4:]) != xxh3.HashSeed(payload, uint64(place)) {
-		return nil, ErrDamaged
-	}
-	return payload, nil
+	return frame[:end], nil
 }
 
 // unpack returns the text of a sealed, compressed page.

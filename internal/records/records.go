@@ -72,7 +72,25 @@ func Uvarint(data string) (value uint64, rest string, ok bool) {
 }
 
 // Sorter orders the records of one part, reusing its memory.
-type Sorter struct{ order, ends []int32 }
+type Sorter struct {
+	order, ends []int32
+	warmed      byte
+}
+
+// WarmAhead is how many records [Sorter.Warm] takes.
+const WarmAhead = 128
+
+// Warm touches the first records of an order. Hash order jumps all over a
+// part's memory; touched together, the records wait for it together and not in turn.
+func (s *Sorter) Warm(list []Record, order []int32) {
+	var sum byte
+	for _, at := range order[:min(len(order), WarmAhead)] {
+		if r := &list[at]; r.Key != "" && r.Value != "" {
+			sum += r.Key[0] + r.Value[len(r.Value)/2] + r.Value[len(r.Value)-1]
+		}
+	}
+	s.warmed = sum // so that the compiler keeps the reads
+}
 
 // Order returns the places of list's records by hash, then key, then place.
 // The result is valid until the next call.
@@ -107,8 +125,12 @@ func (s *Sorter) Order(list []Record) []int32 {
 		}
 		return 1
 	}
-	start := int32(0)
+	var start, warm int32
 	for _, end := range s.ends {
+		if end > warm {
+			s.Warm(list, s.order[start:])
+			warm = start + WarmAhead
+		}
 		if end-start > 1 {
 			slices.SortFunc(s.order[start:end], compare)
 		}

@@ -119,7 +119,7 @@ func TestSpillKeepsOrderAndLeavesNoFile(t *testing.T) {
 		want[part] = append(want[part], data...)
 	}
 	for part := range want {
-		if got, err := spill.Part(part); err != nil || got != string(want[part]) {
+		if got, err := spill.AppendPart(nil, part); err != nil || !slices.Equal(got, want[part]) {
 			t.Errorf("part %d: %d bytes, want %d: %v", part, len(got), len(want[part]), err)
 		}
 	}

@@ -61,12 +61,12 @@ type Shelf struct {
 // NewShelf returns a Shelf on a transaction's table.
 func NewShelf(table Table) *Shelf { return &Shelf{table: table} }
 
-// Put writes a stream that is read back whole. An empty one takes no room.
+// Put writes a stream that is read back whole, and takes data over. An empty one takes no room.
 func (s *Shelf) Put(segment *Segment, kind Kind, part int, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	return s.put(segment, kind, part, Seal(nil, data, segment.first(kind, part)), wholeBlockSize)
+	return s.put(segment, kind, part, Seal(data, 0, segment.first(kind, part)), wholeBlockSize)
 }
 
 func (s *Shelf) put(segment *Segment, kind Kind, part int, stream []byte, blockSize int) error {
@@ -102,15 +102,23 @@ func (s *Shelf) flush() error {
 
 // Get returns a stream that Put wrote, or nothing if it was empty.
 func (s *Shelf) Get(segment *Segment, kind Kind, part int) ([]byte, error) {
+	return s.AppendStream(nil, segment, kind, part)
+}
+
+// AppendStream appends a stream that Put wrote to data.
+func (s *Shelf) AppendStream(data []byte, segment *Segment, kind Kind, part int) ([]byte, error) {
 	if !segment.Has(kind, part) {
-		return nil, nil
+		return data, nil
 	}
-	stream, err := s.stream(segment, kind, part)
+	start, first := len(data), segment.first(kind, part)
+	s.mutex.Lock()
+	err := s.table.BlockRange(first, segment.first(kind, part+1), func(b Block) { data = append(data, b.Data...) })
+	s.mutex.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	data, err := Unseal(stream, segment.first(kind, part))
-	return data, located(err, segment.first(kind, part))
+	payload, err := Unseal(data[start:], first)
+	return data[:start+len(payload)], located(err, first)
 }
 
 // Records appends the records of a stream that Put wrote to list.
@@ -120,15 +128,6 @@ func (s *Shelf) Records(list []Record, segment *Segment, kind Kind, part int, ha
 		return nil, err
 	}
 	return Parse(list, string(data), hash)
-}
-
-func (s *Shelf) stream(segment *Segment, kind Kind, part int) (stream []byte, err error) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	err = s.table.BlockRange(segment.first(kind, part), segment.first(kind, part+1), func(b Block) {
-		stream = append(stream, b.Data...)
-	})
-	return stream, err
 }
 
 // Drop deletes a segment's streams of the given kinds.

@@ -3,7 +3,7 @@ package records
 import (
 	"fmt"
 	"os"
-	"strings"
+	"slices"
 )
 
 // chunkSize is how much of one part a Spill gathers before it writes.
@@ -64,23 +64,15 @@ func (s *Spill) Err() error {
 	return nil
 }
 
-// Part returns all that was added to a part, in order.
-func (s *Spill) Part(part int) (string, error) {
-	size, largest := len(s.tails[part]), 0
+// AppendPart appends to data all that was added to a part, in order.
+func (s *Spill) AppendPart(data []byte, part int) ([]byte, error) {
 	for _, c := range s.chunks[part] {
-		size, largest = size+c.size, max(largest, c.size)
-	}
-	var data strings.Builder
-	data.Grow(size)
-	buffer := make([]byte, largest)
-	for _, c := range s.chunks[part] {
-		if _, err := s.file.ReadAt(buffer[:c.size], c.offset); err != nil {
-			return "", fmt.Errorf("reading a temporary file: %w", err)
+		data = slices.Grow(data, c.size)[:len(data)+c.size]
+		if _, err := s.file.ReadAt(data[len(data)-c.size:], c.offset); err != nil {
+			return nil, fmt.Errorf("reading a temporary file: %w", err)
 		}
-		data.Write(buffer[:c.size])
 	}
-	data.Write(s.tails[part])
-	return data.String(), s.Err()
+	return append(data, s.tails[part]...), s.Err()
 }
 
 // Close frees the file and the memory.
