@@ -37,9 +37,6 @@ func (r *run) bringUpToDate(rail *railRun) error {
 	for _, s := range rail.lines {
 		tally.Facts.Taken += s.facts + s.seekers.facts
 	}
-	for _, spill := range rail.spills() {
-		spill.Close()
-	}
 	if rail.live != nil && rail.live.State == FileTaken {
 		if err := r.lookUpKeys(rail); err != nil {
 			return err

@@ -83,6 +83,7 @@ func (r *run) sweep(rail *railRun) (sweepTally, error) {
 	}
 	slices.Sort(rail.wanted)
 
+	spills := rail.spills()
 	var tally sweepTally
 	var owners []foundOwner
 	watched, paired, batches := map[uint64][]string{}, map[uint64]bool{}, batchChanges{}
@@ -102,6 +103,9 @@ func (r *run) sweep(rail *railRun) (sweepTally, error) {
 		}
 		for _, hash := range swept.paired {
 			paired[hash] = true
+		}
+		for _, spill := range spills {
+			spill.Release(part)
 		}
 		r.progress.PartsSwept.Add(1)
 		return cmp.Or(r.shelf.Put(rail.segment, asideKind, part, swept.aside),

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	_ "time/tzdata" // business dates must not depend on the host's zone files
 
@@ -38,7 +39,12 @@ func usageErrorf(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
 }
 
+// heapFloor is never touched, so it takes no memory, but the collector counts it.
+// Without it a run's small heap is collected so often that parsing slows.
+var heapFloor = make([]byte, 64<<20)
+
 func main() {
+	defer runtime.KeepAlive(heapFloor)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := newRootCommand().ExecuteContext(ctx)
 	stop()

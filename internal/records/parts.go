@@ -3,8 +3,6 @@ package records
 import (
 	"context"
 	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,42 +18,47 @@ const maxWorkers = 8
 func EachPart[Scratch, Result any](ctx context.Context,
 	work func(scratch *Scratch, part int) (Result, error), keep func(part int, result Result) error,
 ) error {
-	var (
-		next    atomic.Int32
-		mutex   sync.Mutex
-		results [Parts]*Result
-		kept    int
-	)
-	deliver := func(part int, result Result) error {
-		mutex.Lock()
-		defer mutex.Unlock()
-		for results[part] = &result; kept < Parts && results[kept] != nil; kept++ {
-			ready := *results[kept]
-			results[kept] = nil // after a failure, nothing more is kept
-			if err := keep(kept, ready); err != nil {
-				return err
-			}
-		}
-		return nil
+	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
+	var results [Parts]chan Result
+	for part := range results {
+		results[part] = make(chan Result, 1)
+	}
+	// Parts are handed out only so far ahead of keep, which bounds memory.
+	ahead := 2*workers + 2
+	todo := make(chan int, ahead)
+	for part := range ahead {
+		todo <- part
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+	for range workers {
 		guard.Go(group, func() error {
 			var scratch Scratch
-			for part := int(next.Add(1)) - 1; part < Parts; part = int(next.Add(1)) - 1 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
+			for part := range todo {
 				result, err := work(&scratch, part)
-				if err == nil {
-					err = deliver(part, result)
-				}
 				if err != nil {
 					return err
 				}
+				results[part] <- result
 			}
 			return nil
 		})
 	}
+	guard.Go(group, func() error {
+		defer close(todo)
+		for part := range Parts {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case result := <-results[part]:
+				if err := keep(part, result); err != nil {
+					return err
+				}
+			}
+			if part+ahead < Parts {
+				todo <- part + ahead
+			}
+		}
+		return nil
+	})
 	return group.Wait()
 }

@@ -123,8 +123,8 @@ func TestSpillKeepsOrderAndLeavesNoFile(t *testing.T) {
 			t.Errorf("part %d: %d bytes, want %d: %v", part, len(got), len(want[part]), err)
 		}
 	}
-	if names, err := os.ReadDir(dir); err != nil || len(names) > 0 || spill.size == 0 {
-		t.Errorf("%d bytes spilled, leaving %v: %v", spill.size, names, err)
+	if names, err := os.ReadDir(dir); err != nil || len(names) > 0 || spill.files[0].size == 0 {
+		t.Errorf("%d bytes spilled, leaving %v: %v", spill.files[0].size, names, err)
 	}
 }
 

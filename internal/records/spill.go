@@ -6,18 +6,30 @@ import (
 	"slices"
 )
 
-// chunkSize is how much of one part a Spill gathers before it writes.
-const chunkSize = 32 << 10
+const (
+	// chunkSize is how much of one part a Spill gathers before it writes.
+	chunkSize = 16 << 10
+	// A row written straight to one of so many chunks would miss the cache and
+	// stall the parser behind it. Trays all fit in the cache, and move on in bulk.
+	traySize = 512
+	// partsInFile lets the room of parts that are done with go to the store.
+	partsInFile = 32
+)
 
-// Spill gathers bytes by part, in a temporary file once they outgrow memory.
+// Spill gathers bytes by part, in temporary files once they outgrow memory.
 // One goroutine adds; when it has finished, any number may read.
 type Spill struct {
 	dir    string
-	file   *os.File
-	size   int64
+	files  [Parts / partsInFile]spillFile
 	err    error
+	trays  [Parts][]byte
 	tails  [Parts][]byte
 	chunks [Parts][]chunk
+}
+
+type spillFile struct {
+	*os.File
+	size int64
 }
 
 type chunk struct {
@@ -25,11 +37,20 @@ type chunk struct {
 	size   int
 }
 
-// NewSpill returns a Spill whose file, if it needs one, is made in dir.
+// NewSpill returns a Spill whose files, if it needs any, are made in dir.
 func NewSpill(dir string) *Spill { return &Spill{dir: dir} }
 
 // Add appends data to a part. A failure is kept for Err.
 func (s *Spill) Add(part int, data []byte) {
+	tray := &s.trays[part]
+	if len(*tray)+len(data) > traySize {
+		s.addToChunk(part, *tray)
+		*tray = (*tray)[:0]
+	}
+	*tray = append(*tray, data...)
+}
+
+func (s *Spill) addToChunk(part int, data []byte) {
 	tail := &s.tails[part]
 	if len(*tail)+len(data) > chunkSize {
 		if s.err == nil {
@@ -41,18 +62,19 @@ func (s *Spill) Add(part int, data []byte) {
 }
 
 func (s *Spill) write(part int) (err error) {
-	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.dir, "reconcile-spill-"); err != nil {
+	file := &s.files[part/partsInFile]
+	if file.File == nil {
+		if file.File, err = os.CreateTemp(s.dir, "reconcile-spill-"); err != nil {
 			return err
 		}
 		// With no name, the file goes when the process does, however that ends.
-		if err := os.Remove(s.file.Name()); err != nil {
+		if err := os.Remove(file.Name()); err != nil {
 			return err
 		}
 	}
-	size, err := s.file.Write(s.tails[part])
-	s.chunks[part] = append(s.chunks[part], chunk{s.size, size})
-	s.size += int64(size)
+	size, err := file.Write(s.tails[part])
+	s.chunks[part] = append(s.chunks[part], chunk{file.size, size})
+	file.size += int64(size)
 	return err
 }
 
@@ -68,17 +90,25 @@ func (s *Spill) Err() error {
 func (s *Spill) AppendPart(data []byte, part int) ([]byte, error) {
 	for _, c := range s.chunks[part] {
 		data = slices.Grow(data, c.size)[:len(data)+c.size]
-		if _, err := s.file.ReadAt(data[len(data)-c.size:], c.offset); err != nil {
+		if _, err := s.files[part/partsInFile].ReadAt(data[len(data)-c.size:], c.offset); err != nil {
 			return nil, fmt.Errorf("reading a temporary file: %w", err)
 		}
 	}
-	return append(data, s.tails[part]...), s.Err()
+	return append(append(data, s.tails[part]...), s.trays[part]...), s.Err()
 }
 
-// Close frees the file and the memory.
-func (s *Spill) Close() {
-	if s.file != nil {
-		_ = s.file.Close() // nothing in it is needed any more
+// Release frees a part. Parts are released in order, and later ones may be read meanwhile.
+func (s *Spill) Release(part int) {
+	s.trays[part], s.tails[part] = nil, nil
+	if file := &s.files[part/partsInFile]; file.File != nil && part%partsInFile == partsInFile-1 {
+		_ = file.Close() // nothing in it is needed any more
+		file.File = nil
 	}
-	*s = Spill{}
+}
+
+// Close frees the files and the memory.
+func (s *Spill) Close() {
+	for part := range Parts {
+		s.Release(part)
+	}
 }
