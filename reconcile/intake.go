@@ -51,15 +51,22 @@ func (r *run) takeIn(readings map[*Feed][]*reading) error {
 	ledger := &r.Settings.Ledger
 	if ledger.Live != nil {
 		r.addLiveFiles()
-		guard.Go(group, func() error { return r.readLive(ctx) })
 	}
-	guard.Go(group, func() error { return readAll(ctx, r, readings[ledger.Payments], ledger.ReadPayments, r.paymentTaker) })
-	guard.Go(group, func() error { return readAll(ctx, r, readings[ledger.Keys], ledger.ReadKeys, keyTaker) })
+	cores := newTurns()
+	cores.take()
+	guard.Go(group, func() error {
+		defer cores.give()
+		if ledger.Live != nil {
+			return r.readLive(ctx)
+		}
+		return readAll(ctx, r, nil, readings[ledger.Payments], ledger.ReadPayments, r.paymentTaker)
+	})
+	guard.Go(group, func() error { return readAll(ctx, r, cores, readings[ledger.Keys], ledger.ReadKeys, keyTaker) })
 	for _, rail := range r.rails {
 		for _, source := range rail.Rail.Sources {
 			spill := newLineSpill(rail, source, r.Settings.TempDir)
 			rail.lines = append(rail.lines, spill)
-			guard.Go(group, func() error { return readAll(ctx, r, readings[&source.Feed], source.Read, spill.taker) })
+			guard.Go(group, func() error { return readAll(ctx, r, cores, readings[&source.Feed], source.Read, spill.taker) })
 		}
 	}
 	if err := group.Wait(); err != nil {
@@ -91,15 +98,26 @@ func (r *run) settle(reading *reading) {
 	}
 }
 
-// readAll reads a feed's files in order. A file that cannot be read is marked,
+// readAll reads a feed's files in order, taking turns if it has cores to share.
+// A file that cannot be read is marked,
 // and is no error of the run.
-func readAll[Row any](ctx context.Context, r *run, readings []*reading, read Reader[Row], taker func(*reading) func(*Row) error) error {
+func readAll[Row any](ctx context.Context, r *run, cores turns,
+	readings []*reading, read Reader[Row], taker func(*reading) func(*Row) error,
+) error {
+	if cores != nil {
+		cores.take()
+		defer cores.give()
+	}
 	for _, reading := range readings {
 		var result File
 		take := taker(reading)
 		file, err := arrival.Open(ctx, Resolve(r.Settings.Dir, reading.Path), &r.progress.BytesRead)
 		if err == nil {
-			result.Proof, err = read(Input{reading.Path, file, file, file.Size}, func(row *Row) error {
+			in := Input{reading.Path, file, file, file.Size}
+			if cores != nil {
+				in.Stream = &turnTaker{Reader: file, turns: cores, size: file.Size}
+			}
+			result.Proof, err = read(in, func(row *Row) error {
 				result.Rows++
 				return take(row)
 			})
