@@ -10,7 +10,7 @@ BUILD = CGO_ENABLED=0 go build -trimpath
 STAMP = -X main.version=$(VERSION)
 WITH_POSTGRES = go run ./internal/pgtest/withpg
 
-.PHONY: build test soak bench lint install dist clean
+.PHONY: build test soak bench pgo lint install dist clean
 
 build:
 	$(BUILD) -ldflags '$(STAMP)' -o bin/reconcile ./cmd/reconcile
@@ -24,6 +24,10 @@ soak:
 
 bench: build
 	go run ./internal/bench $(BENCHFLAGS)
+
+# The compiler optimises by this profile. Renew it after changing the hot path.
+pgo:
+	go test -trimpath -o bin/app.test -run '^$$' -bench Nights -benchtime 2x -cpuprofile cmd/reconcile/default.pgo ./internal/app
 
 # .ci/run names the version of golangci-lint, and how to install it.
 lint:

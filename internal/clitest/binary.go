@@ -38,7 +38,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/reconcile")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", "-o", path, "./cmd/reconcile")
 	cmd.Dir = root
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building the command: %w\n%s", err, output)
