@@ -38,6 +38,7 @@ type sqliteSession struct {
 	conn       *sqlite3.Conn
 	runLock    *flock.Flock
 	statements map[string]*sqlite3.Stmt
+	earlySync  *os.File
 	temporary  bool
 }
 
@@ -182,9 +183,20 @@ func (s *sqliteSession) setVersion(version int) error {
 	return s.script(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA application_id = %d", version, applicationID))
 }
 
-// A transaction that writes has the whole file to itself.
-func (s *sqliteSession) lockDecisions() error { return nil }
-func (s *sqliteSession) lockSchema() error    { return nil }
+// lockDecisions has nothing to lock, as a transaction that writes has the whole
+// file. But a run's bulk is written by now, and can reach the disk while it decides.
+func (s *sqliteSession) lockDecisions() error {
+	if s.runLock == nil || s.earlySync != nil {
+		return nil
+	}
+	file, err := os.Open(s.path)
+	if s.earlySync = file; err == nil {
+		go func() { _ = file.Sync() }() // the commit syncs again, and reports any failure
+	}
+	return err
+}
+
+func (s *sqliteSession) lockSchema() error { return nil }
 
 func (s *sqliteSession) script(sql string) error { return s.named(s.conn.Exec(sql)) }
 func (s *sqliteSession) dialect() dialect        { return sqliteDialect }
@@ -205,10 +217,13 @@ func (s *sqliteSession) rollback() {
 		}
 		_ = s.conn.Close()
 	}
+	if s.earlySync != nil { // only now, since closing any descriptor may drop the file's locks
+		_ = s.earlySync.Close()
+	}
 	if s.runLock != nil {
 		_ = s.runLock.Close()
 	}
-	s.conn, s.runLock = nil, nil
+	s.conn, s.earlySync, s.runLock = nil, nil, nil
 }
 
 type sqliteRow struct{ statement *sqlite3.Stmt }

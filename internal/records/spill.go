@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	// chunkSize is how much of one part a Spill gathers before it writes.
-	chunkSize = 16 << 10
+	// chunkSize is how much of one part a Spill gathers before it writes. Whole
+	// pages are the cheapest for the system to take.
+	chunkSize = 32 << 10
 	// A row written straight to one of so many chunks would miss the cache and
 	// stall the parser behind it. Trays all fit in the cache, and move on in bulk.
 	traySize = 512
@@ -24,17 +25,12 @@ type Spill struct {
 	err    error
 	trays  [Parts][]byte
 	tails  [Parts][]byte
-	chunks [Parts][]chunk
+	chunks [Parts][]int64 // where each is in its file
 }
 
 type spillFile struct {
 	*os.File
 	size int64
-}
-
-type chunk struct {
-	offset int64
-	size   int
 }
 
 // NewSpill returns a Spill whose files, if it needs any, are made in dir.
@@ -52,7 +48,8 @@ func (s *Spill) Add(part int, data []byte) {
 
 func (s *Spill) addToChunk(part int, data []byte) {
 	tail := &s.tails[part]
-	if len(*tail)+len(data) > chunkSize {
+	for room := chunkSize - len(*tail); len(data) >= room; room = chunkSize {
+		*tail, data = append(*tail, data[:room]...), data[room:]
 		if s.err == nil {
 			s.err = s.write(part)
 		}
@@ -72,9 +69,8 @@ func (s *Spill) write(part int) (err error) {
 			return err
 		}
 	}
-	size, err := file.Write(s.tails[part])
-	s.chunks[part] = append(s.chunks[part], chunk{file.size, size})
-	file.size += int64(size)
+	_, err = file.WriteAt(s.tails[part], file.size)
+	s.chunks[part], file.size = append(s.chunks[part], file.size), file.size+chunkSize
 	return err
 }
 
@@ -88,9 +84,9 @@ func (s *Spill) Err() error {
 
 // AppendPart appends to data all that was added to a part, in order.
 func (s *Spill) AppendPart(data []byte, part int) ([]byte, error) {
-	for _, c := range s.chunks[part] {
-		data = slices.Grow(data, c.size)[:len(data)+c.size]
-		if _, err := s.files[part/partsInFile].ReadAt(data[len(data)-c.size:], c.offset); err != nil {
+	for _, offset := range s.chunks[part] {
+		data = slices.Grow(data, chunkSize)[:len(data)+chunkSize]
+		if _, err := s.files[part/partsInFile].ReadAt(data[len(data)-chunkSize:], offset); err != nil {
 			return nil, fmt.Errorf("reading a temporary file: %w", err)
 		}
 	}
