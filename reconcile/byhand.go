@@ -122,7 +122,7 @@ func (d *decision) reversalByHand(m *Mismatch, asked *decimal.Decimal) (Order, e
 // with only if no other source is ahead of it.
 func (q *Inquiry) checkOtherSightings(m *Mismatch) error {
 	var resolved []string
-	err := q.book.tx.EachUnmended(m.Rail, []Finding{UnreferencedLine}, func(other *Mismatch) error {
+	err := q.book.tx.EachUnmended(m.Rail, []Finding{UnreferencedLine}, 0, func(other *Mismatch) error {
 		if other.Status == Resolved && other.AtStake == m.AtStake {
 			resolved = append(resolved, other.Subject)
 		}

@@ -68,7 +68,7 @@ const maxUnsettledStrays = 100_000
 // noteUnsettledStray keeps a debit that will be an unknown_debit once the
 // slowest witness has shown it, which is too late to hold a fail.
 func (p *railPass) noteUnsettledStray(c *subjectCase) {
-	if len(c.Payments) > 0 || len(c.orphanKeys()) > 0 || c.agreed() && c.PendingLine == nil {
+	if len(c.Payments) > 0 || p.brake.trips() || len(c.orphanKeys()) > 0 || c.agreed() && c.PendingLine == nil {
 		return
 	}
 	for _, l := range c.lines {
@@ -142,8 +142,9 @@ func (p *railPass) releaseOrHold() error {
 
 // strays returns the rail's open stray lines that have an undecided action's amount.
 func (p *railPass) strays() (map[Money][]stray, error) {
-	strays := map[Money][]stray{}
+	strays, since := map[Money][]stray{}, never
 	for _, o := range p.undecided {
+		since = min(since, o.paidOn)
 		for _, a := range o.releasable {
 			strays[a.Amount] = slices.Clip(p.unsettledStrays[a.Amount])
 		}
@@ -151,7 +152,7 @@ func (p *railPass) strays() (map[Money][]stray, error) {
 	if len(strays) == 0 || p.brake.trips() {
 		return nil, nil
 	}
-	return strays, p.tx.EachUnmended(p.rail.Name, []Finding{UnreferencedLine, UnknownDebit}, func(m *Mismatch) error {
+	return strays, p.tx.EachUnmended(p.rail.Name, []Finding{UnreferencedLine, UnknownDebit}, since, func(m *Mismatch) error {
 		if list, wanted := strays[m.AtStake]; wanted && m.Unsettled() {
 			strays[m.AtStake] = append(list, stray{string(m.Finding) + " " + m.ID, m.Finding, m.Dated})
 		}

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -62,13 +63,17 @@ type keyIndex struct {
 	byText map[string][]*trackedKey
 	// sieve has a bit set for each text's hash. Millions of keys are looked up and
 	// almost none is tracked, and this says so from a few cache lines.
-	sieve [sieveBits / 64]uint64
+	sieve []uint64
 }
 
-const sieveBits = 1 << 18
+// sieveBit returns a text's word of the sieve, whose length is a power of two, and its bit there.
+func (x *keyIndex) sieveBit(text string) (word *uint64, bit uint64) {
+	hash := xxh3.HashString(text)
+	return &x.sieve[hash>>6&uint64(len(x.sieve)-1)], 1 << (hash & 63)
+}
 
 func indexKeys(keys []*trackedKey) *keyIndex {
-	index := &keyIndex{byText: make(map[string][]*trackedKey, len(keys))}
+	index := &keyIndex{byText: make(map[string][]*trackedKey, len(keys)), sieve: make([]uint64, max(1<<12, 1<<bits.Len(uint(len(keys)/4))))}
 	for _, key := range keys {
 		index.add(key)
 	}
@@ -76,13 +81,13 @@ func indexKeys(keys []*trackedKey) *keyIndex {
 }
 
 func (x *keyIndex) add(key *trackedKey) {
-	bit := xxh3.HashString(key.IdemKey) % sieveBits
-	x.sieve[bit/64] |= 1 << (bit % 64)
+	word, bit := x.sieveBit(key.IdemKey)
+	*word |= bit
 	x.byText[key.IdemKey] = append(x.byText[key.IdemKey], key)
 }
 
 func (x *keyIndex) withText(text string) []*trackedKey {
-	if bit := xxh3.HashString(text) % sieveBits; x.sieve[bit/64]&(1<<(bit%64)) == 0 {
+	if word, bit := x.sieveBit(text); *word&bit == 0 {
 		return nil
 	}
 	return x.byText[text]

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"slices"
+	"strings"
 
 	"reconcile/internal/records"
 )
@@ -65,7 +66,7 @@ func (p *railPass) weighKeyClaim(c *subjectCase) {
 	claim := p.claims[c.Subject]
 	if p.rail != p.keyless {
 		holdsMoney := slices.ContainsFunc(c.clearest().Sums, func(s Sum) bool { return s.Debited > s.Returned })
-		p.claims[c.Subject] = keyClaim{max(claim.opened, c.Opened), claim.debited || holdsMoney || !c.agreed() || c.PendingLine != nil}
+		p.claims[strings.Clone(c.Subject)] = keyClaim{max(claim.opened, c.Opened), claim.debited || holdsMoney || !c.agreed() || c.PendingLine != nil}
 		return
 	}
 	for _, rail := range p.rails {

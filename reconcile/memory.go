@@ -24,7 +24,7 @@ type memory struct {
 	DoubtedKeys    []string // of the book with no rail: its unfinished subjects
 	SawKeyed       bool     // some payment has named its key
 	SawPayment     bool
-	Watched        map[uint64][]string // subjects of unsettled payments, by hash of payment id
+	Watched        map[uint64][]string // subjects of pending and unsettled failed payments, by hash of payment id
 	Paired         map[uint64]bool     // hashes of subjects that may have a twin
 	Links          []LineLink
 	AgendaSize     int

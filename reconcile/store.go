@@ -45,8 +45,9 @@ type Tx interface {
 	// ActionsOn and MismatchesOn return all that any rail has on the subjects.
 	ActionsOn(subjects []string) ([]*Action, error)
 	MismatchesOn(subjects []string) ([]*Mismatch, error)
-	// EachUnmended visits a rail's mismatches of some findings that still hold.
-	EachUnmended(rail string, findings []Finding, each func(*Mismatch) error) error
+	// EachUnmended visits a rail's mismatches of some findings that still hold,
+	// and were first seen on or after a date.
+	EachUnmended(rail string, findings []Finding, since Date, each func(*Mismatch) error) error
 	SaveActions(changes []Change[Action]) error
 	SaveMismatches(changes []Change[Mismatch]) error
 

@@ -14,6 +14,9 @@ const (
 	maxSuggestionEquals = 200
 )
 
+// closeDays is how far apart in time two partners may be.
+const closeDays = 10
+
 var errPoolFull = errors.New("too many mismatches to pair")
 
 // suggestPartners points each stray line at its one likely payment, and the
@@ -23,7 +26,7 @@ func (p *lastPass) suggestPartners(rail *railState) error {
 	var pool []*Mismatch
 	byAmount := map[Money]*sides{}
 	findings := []Finding{UnknownDebit, UnreferencedLine, MissingSettlement, UncertainNotDebited}
-	err := p.tx.EachUnmended(rail.Name, findings, func(m *Mismatch) error {
+	err := p.tx.EachUnmended(rail.Name, findings, p.asOf-closeDays-Date(rail.SettlesWithinDays), func(m *Mismatch) error {
 		if m.Status != Open {
 			return nil
 		}
@@ -59,7 +62,7 @@ func (p *lastPass) suggestPartners(rail *railState) error {
 			suggested.Suggestion = fmt.Sprintf("The line of %s may be the debit of payment %s; if so, run `reconcile mismatches resolve %s --link %s`.",
 				line.ID, payment.PaymentID, line.ID, ShellWord(payment.Reference))
 		}
-		if suggested != *m {
+		if suggested != *m && (suggested.Suggestion != "" || p.asOf-m.FirstSeen < closeDays/2) { // an older one's partner may just be out of sight
 			changes = append(changes, Change[Mismatch]{m, &suggested})
 		}
 	}
@@ -84,7 +87,6 @@ func onlyLikely(candidates []*Mismatch, likely func(*Mismatch) bool) (only *Mism
 // likelyPartners takes a reference that is cut short, padded, in another case or
 // two slips away. With no reference, the dates must be close.
 func likelyPartners(line, payment *Mismatch) bool {
-	const closeDays = 10
 	theirs, ours := strings.ToUpper(line.Reference), strings.ToUpper(payment.Reference)
 	switch {
 	case ours == "":

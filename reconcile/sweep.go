@@ -13,9 +13,6 @@ import (
 // recalled and new facts, archives what is clean, carries what only waits for
 // its lines, and sets the rest aside for the last pass.
 
-// maxWatched bounds how many payments that are not pending are followed by id.
-const maxWatched = 200_000
-
 type sweep struct {
 	*run
 	rail          *railRun
@@ -69,7 +66,6 @@ type foundOwner struct {
 type watchedPayment struct {
 	idHash  uint64
 	subject string
-	pending bool
 }
 
 func (r *run) sweep(rail *railRun) (sweepTally, error) {
@@ -97,9 +93,7 @@ func (r *run) sweep(rail *railRun) (sweepTally, error) {
 		}
 		owners = append(owners, swept.owners...)
 		for _, p := range swept.watched {
-			if p.pending || len(watched) < maxWatched {
-				watched[p.idHash] = append(watched[p.idHash], p.subject)
-			}
+			watched[p.idHash] = append(watched[p.idHash], p.subject)
 		}
 		for _, hash := range swept.paired {
 			paired[hash] = true

@@ -189,7 +189,9 @@ func (w *sweeper) finishAside() error {
 			w.findOwners(record.Hash)
 		}
 		for _, p := range w.evidence.Payments {
-			out.watched = append(out.watched, watchedPayment{xxh3.HashString(p.ID), record.Key, p.Status == Pending})
+			if p.Status != Succeeded { // links find where a succeeded one went
+				out.watched = append(out.watched, watchedPayment{xxh3.HashString(p.ID), record.Key})
+			}
 		}
 	}
 	out.setAside = nil

@@ -23,7 +23,7 @@ func (p *lastPass) trackStandalone(rail string, findings []Finding, current []Mi
 		}
 		holds[now.ID] = true
 	}
-	err = p.tx.EachUnmended(rail, findings, func(m *Mismatch) error {
+	err = p.tx.EachUnmended(rail, findings, 0, func(m *Mismatch) error {
 		if mended := *m; !holds[m.ID] {
 			mended.Status = Mended
 			changes = append(changes, Change[Mismatch]{m, &mended})

@@ -1,32 +1,38 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 
 	"reconcile/reconcile"
 )
 
-var mismatches = newTable("mismatches", func(c *columns, m *reconcile.Mismatch) {
+// mismatchesInBrief is what a listing shows.
+var mismatchesInBrief = newTable("mismatches", func(c *columns, m *reconcile.Mismatch) {
 	text(c, "id", &m.ID)
 	text(c, "finding", &m.Finding)
 	text(c, "status", &m.Status)
 	text(c, "rail", &m.Rail)
-	text(c, "subject", &m.Subject)
 	text(c, "reference", &m.Reference)
 	text(c, "payment_id", &m.PaymentID)
-	text(c, "client_id", &m.ClientID)
-	text(c, "idem_key", &m.IdemKey)
 	text(c, "our_status", &m.OurStatus)
 	money(c, "our_minor", "our_currency", &m.Ours)
 	money(c, "their_minor", "their_currency", &m.Theirs)
 	money(c, "at_stake_minor", "at_stake_currency", &m.AtStake)
 	word(c, "first_seen", &m.FirstSeen)
-	word(c, "found_on", &m.FoundOn)
-	word(c, "dated", &m.Dated)
 	text(c, "action_ids", &m.ActionIDs)
-	text(c, "money_stamp", &m.MoneyStamp)
 	text(c, "detail", &m.Detail)
 	text(c, "suggestion", &m.Suggestion)
+})
+
+var mismatches = newTable("mismatches", func(c *columns, m *reconcile.Mismatch) {
+	mismatchesInBrief.visit(c, m)
+	text(c, "subject", &m.Subject)
+	text(c, "client_id", &m.ClientID)
+	text(c, "idem_key", &m.IdemKey)
+	word(c, "found_on", &m.FoundOn)
+	word(c, "dated", &m.Dated)
+	text(c, "money_stamp", &m.MoneyStamp)
 	subjectKey(c, m.Subject)
 })
 
@@ -70,13 +76,13 @@ func (f *MismatchFilter) conditions() *conditions {
 
 // EachMismatch visits mismatches by status, rail, finding, currency and
 // age, which is the order of an index and so needs no sorting. Each comes with
-// its actions, of which only the id, kind, state, amount, date and note are
-// filled in. each must not use tx.
+// its actions. Only the fields that a listing shows are filled in.
+// each must not use tx.
 func (tx *Tx) EachMismatch(filter MismatchFilter, each func(*reconcile.Mismatch, []*reconcile.Action) error) error {
 	w := filter.conditions()
-	sql := "SELECT " + mismatches.list("m.") + ", " + actionsInBrief.list("a.") +
+	sql := "SELECT " + mismatchesInBrief.list("m.") + ", " + actionsInBrief.list("a.") +
 		" FROM mismatches m LEFT JOIN actions a ON m.action_ids <> '' AND a.subject_key = m.subject_key " + w.where() +
-		" ORDER BY m.status, m.rail, m.finding, m.at_stake_currency, m.first_seen, m.subject_key, m.at_stake_minor, m.found_on, m.id, a.id"
+		" ORDER BY m.status, m.rail, m.finding, m.at_stake_currency, m.first_seen, m.subject_key, m.at_stake_minor, m.found_on, m.id"
 	var current *reconcile.Mismatch
 	var its []*reconcile.Action
 	err := tx.query(sql, w.args, func(r row) (err error) {
@@ -86,7 +92,7 @@ func (tx *Tx) EachMismatch(filter MismatchFilter, each func(*reconcile.Mismatch,
 					return err
 				}
 			}
-			if current, err = mismatches.scan(r, 0); err != nil {
+			if current, err = mismatchesInBrief.scan(r, 0); err != nil {
 				return err
 			}
 			its = nil
@@ -94,9 +100,10 @@ func (tx *Tx) EachMismatch(filter MismatchFilter, each func(*reconcile.Mismatch,
 		if current.ActionIDs == "" {
 			return nil
 		}
-		action, err := actionsInBrief.scan(r, len(mismatches.columns))
+		action, err := actionsInBrief.scan(r, len(mismatchesInBrief.columns))
 		if err == nil && action.ID != "" && current.Concerns(action) {
 			its = append(its, action)
+			slices.SortFunc(its, func(a, b *reconcile.Action) int { return cmp.Compare(a.ID, b.ID) })
 		}
 		return err
 	})
@@ -117,8 +124,9 @@ func (tx *Tx) MismatchesOn(subjects []string) ([]*reconcile.Mismatch, error) {
 }
 
 // EachUnmended implements [reconcile.Tx].
-func (tx *Tx) EachUnmended(rail string, findings []reconcile.Finding, each func(*reconcile.Mismatch) error) error {
+func (tx *Tx) EachUnmended(rail string, findings []reconcile.Finding, since reconcile.Date, each func(*reconcile.Mismatch) error) error {
 	w := (&MismatchFilter{Rails: []string{rail}, Findings: findings, Statuses: unmended}).conditions()
+	w.add("m.first_seen >= ?", since.String())
 	return mismatches.each(tx, "m "+w.where(), w.args, each)
 }
 

@@ -80,7 +80,7 @@ CREATE TABLE mismatches (
     subject_key {{int}}
 );
 CREATE INDEX mismatches_by_subject ON mismatches (subject_key);
-CREATE INDEX mismatches_by_status ON mismatches (status, rail, finding, at_stake_currency, first_seen, subject_key, at_stake_minor, found_on);
+CREATE INDEX mismatches_by_status ON mismatches (status, rail, finding, at_stake_currency, first_seen, subject_key, at_stake_minor, found_on, id);
 
 CREATE TABLE actions (
     id {{text}} PRIMARY KEY,
