@@ -17,7 +17,7 @@ build:
 
 # All packages share one throwaway PostgreSQL, or the server at TEST_DATABASE_URL.
 test:
-	$(WITH_POSTGRES) go test $(TESTFLAGS) $(PACKAGES)
+	$(WITH_POSTGRES) go test -skip Soak $(TESTFLAGS) $(PACKAGES)
 
 soak:
 	SOAK=1 $(WITH_POSTGRES) go test -run Soak -count=1 -timeout=4h $(TESTFLAGS) $(PACKAGES)

@@ -58,7 +58,7 @@ func (q *Inquiry) Order(m *Mismatch, order HandOrder, actions []*Action) (*Actio
 	d := decision{Case: &c.Case}
 	d.standing, d.Reviews = reviewReleased(d.Case)
 	if order.PaymentID != "" {
-		if d.payment = c.Evidence.payment(order.PaymentID); d.payment == nil {
+		if d.payment = c.paymentByID(order.PaymentID); d.payment == nil {
 			return nil, fmt.Errorf("the reference has no payment %s", Quote(order.PaymentID))
 		}
 	} else if d.standingPayments > 1 {

@@ -129,7 +129,7 @@ func (d *decision) reverseUnwanted(p position) {
 // decideKeys ends each key that is still in progress though its fate is known.
 func (d *decision) decideKeys() {
 	for _, key := range d.Keys {
-		payment := d.Evidence.payment(key.PaymentID)
+		payment := d.paymentByID(key.PaymentID)
 		switch {
 		case !d.stillInProgress(key):
 		case payment == nil && (d.Rail.Name != noRail || key.Elsewhere != 0):

@@ -226,8 +226,8 @@ func (e *Evidence) hasUnrecordedReturn() bool {
 		e.clearest().sum(e.Payments[0].Amount.Currency).Returned > e.Payments[0].Refunded
 }
 
-// payment returns the standing or earlier payment with an id, or nil.
-func (e *Evidence) payment(id string) *PaymentFact {
+// paymentByID returns the standing or earlier payment with an id, or nil.
+func (e *Evidence) paymentByID(id string) *PaymentFact {
 	for _, p := range slices.Concat(e.Payments, e.Earlier.Payments) {
 		if p.ID == id {
 			return p.PaymentFact

@@ -135,7 +135,7 @@ func (r *run) lookUp(rail *railRun, aside []asideRecord) (added int64, err error
 		}
 		e.standPayments(f.payments, rail.files)
 		for _, p := range current[record.Key] {
-			if known := e.payment(p.ID); known == nil || !sameRow(known.Payment, p) {
+			if known := e.paymentByID(p.ID); known == nil || !sameRow(known.Payment, p) {
 				add(p, false)
 			}
 		}

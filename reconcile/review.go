@@ -94,27 +94,27 @@ func (r *Review) judgeReversal(c *Case, s *standing) {
 	if r.State == Settled { // a return that came after ours is no fault of ours
 		left = p.debited - min(p.returned, a.ReturnedBefore) - p.reversed - a.Amount.Minor
 	}
-	switch payment := c.Evidence.payment(a.PaymentID); {
+	switch payment := c.paymentByID(a.PaymentID); {
 	case left < 0:
 		r.contradict("it returns more than is still held")
-	case a.ByHand && s.ledgerStatus() == a.ExpectedStatus:
-	case a.ByHand && s.status != Succeeded:
+	case a.ByHand && (s.ledgerStatus() == a.ExpectedStatus || s.status != Succeeded): // a person knew what we keep
 	case a.PaymentID == "" && c.keyHasStandingPayment(a.key()):
 		r.contradict("its key now has a payment that has not failed")
-	case a.Finding == DuplicatePayment && (c.RepeatOf != nil || r.State == Settled):
-	case left < s.keep && !(r.State == Held && a.Ends && payment != nil && payment.Status == Pending):
+	case a.Finding == DuplicatePayment && (c.RepeatOf != nil || r.State == Settled): // we keep its twin
+	case r.State == Held && a.Ends && payment != nil && payment.Status == Pending: // it would leave nothing to keep
+	case left < s.keep:
 		r.contradict("the ledger now says that we should keep this money")
 	}
 	if r.State.Released() {
 		p.reversed += a.Amount.Minor
 	}
-	r.Confirmed = r.State == Settled && !(a.Ends && c.awaitsEnding(&a.Order))
+	r.Confirmed = r.State == Settled && (!a.Ends || !c.awaitsEnding(&a.Order))
 }
 
 // judgeEnding reviews a complete or a fail.
 func (r *Review) judgeEnding(c *Case, s *standing) {
 	a := r.Action
-	payment := c.Evidence.payment(a.PaymentID)
+	payment := c.paymentByID(a.PaymentID)
 	switch {
 	case a.PaymentID == "" && c.keyHasStandingPayment(a.key()):
 		r.contradict("its key now has a payment that has not failed")
@@ -122,11 +122,11 @@ func (r *Review) judgeEnding(c *Case, s *standing) {
 	case a.PaymentID != "" && payment == nil:
 		r.contradict("the payment no longer has this reference")
 	case payment != nil && payment.Status != a.Kind.target() && payment.Status != Pending &&
-		!(a.ByHand && payment.Status.String() == a.ExpectedStatus):
+		(!a.ByHand || payment.Status.String() != a.ExpectedStatus):
 		r.contradict("the ledger now says " + payment.Status.String())
 	case !c.awaitsEnding(&a.Order) && (payment == nil || payment.Status == a.Kind.target()):
 		r.State, r.Confirmed = Done, true
-	case payment == nil || payment.Status != Pending || a.ByHand:
+	case payment == nil || payment.Status != Pending || a.ByHand: // it does not rest on the lines
 	case payment.Amount != a.Amount:
 		r.contradict("the payment's amount has changed")
 	case a.Kind == Complete && s.main.debited-s.main.returned < a.Amount.Minor:
@@ -137,7 +137,7 @@ func (r *Review) judgeEnding(c *Case, s *standing) {
 // awaitsEnding reports whether the ledger still has the order's payment
 // pending, or its key in progress.
 func (c *Case) awaitsEnding(o *Order) bool {
-	payment := c.Evidence.payment(o.PaymentID)
+	payment := c.paymentByID(o.PaymentID)
 	return payment != nil && payment.Status == Pending || c.keyInProgress(o)
 }
 

@@ -65,7 +65,8 @@ func with[Value any](m map[string]Value, key string, value Value) map[string]Val
 
 func (o *outcome) applyReviews(c *Case, v *Verdict) {
 	for _, a := range o.actions {
-		a.Paused = v.Unsettled && a.Live() && !(a.ByHand && v.Waiting == "")
+		// An order by hand is a person's answer to evidence that will not settle.
+		a.Paused = v.Unsettled && a.Live() && (!a.ByHand || v.Waiting != "")
 	}
 	for _, r := range v.Reviews {
 		a := r.Action
@@ -263,7 +264,7 @@ func (c *Case) returnedSoFar(currency Currency) (returned, recorded int64) {
 
 // ledgerStatusOf is what the ledger now says of an order's payment or key.
 func (c *Case) ledgerStatusOf(o *Order) string {
-	if p := c.Evidence.payment(o.PaymentID); p != nil {
+	if p := c.paymentByID(o.PaymentID); p != nil {
 		return p.Status.String()
 	}
 	if c.keyInProgress(o) {

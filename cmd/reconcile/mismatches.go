@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -81,19 +82,15 @@ With --action, an action is ordered; a second person must approve it.`}
 		if err != nil {
 			return err
 		}
-		if person.Note == "" && how.LinkTo == "" {
+		if person.Note == "" && how.LinkTo == "" { // a link says why by itself
 			return usageErrorf("say why with --note")
 		}
 		var ordered *reconcile.Action
-		err = atDesk(cmd, a, person, func(tx *store.Tx, at *desk.Desk) error {
+		err = atDesk(cmd, a, person, func(_ *store.Tx, at *desk.Desk) error {
 			for _, id := range ids {
-				found, err := tx.Mismatches([]string{id})
-				if err != nil {
-					return err
-				} else if len(found) == 0 {
+				if ordered, err = at.Resolve(id, how); errors.Is(err, desk.ErrNoMismatch) {
 					return usageErrorf("there is no mismatch %s", reconcile.Quote(id))
-				}
-				if ordered, err = at.Resolve(found[0], how); err != nil {
+				} else if err != nil {
 					return fmt.Errorf("nothing was changed: %s: %w", id, err)
 				}
 			}

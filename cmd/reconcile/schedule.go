@@ -54,7 +54,6 @@ SIGTERM undoes a run that has yet to commit, and exits 0.`,
 	return cmd
 }
 
-
 type scheduledJob struct {
 	configPath string
 	atStart    *app.App

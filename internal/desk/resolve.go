@@ -16,16 +16,10 @@ type Resolution struct {
 
 // Resolve closes a mismatch, and rejects its actions that are still only
 // proposed. It returns the action that was ordered, if any.
-func (d *Desk) Resolve(old *reconcile.Mismatch, how Resolution) (*reconcile.Action, error) {
-	switch {
-	case d.person.Note == "" && how.LinkTo == "": // a link says why by itself
-		return nil, errors.New("say why with --note")
-	case old.Finding.IsGap():
-		return nil, errors.New("a gap closes only when its file is there or is waived; see `reconcile files waive`")
-	case old.Status == reconcile.Mended:
-		return nil, errors.New("the facts have already mended it")
-	case old.Status == reconcile.Acting:
-		return nil, errors.New("its action has been released; reject that, or wait for its effect")
+func (d *Desk) Resolve(id string, how Resolution) (*reconcile.Action, error) {
+	old, err := d.resolvable(id)
+	if err != nil {
+		return nil, err
 	}
 	onSubject, err := d.tx.ActionsOn([]string{old.Subject})
 	if err != nil {
@@ -62,6 +56,26 @@ func (d *Desk) Resolve(old *reconcile.Mismatch, how Resolution) (*reconcile.Acti
 		return nil, err
 	}
 	return ordered, d.tx.Touch(&reconcile.Place{Rail: m.Rail, Subject: m.Subject})
+}
+
+// ErrNoMismatch means that no mismatch has an id.
+var ErrNoMismatch = errors.New("there is no mismatch with this id")
+
+func (d *Desk) resolvable(id string) (*reconcile.Mismatch, error) {
+	switch found, err := d.tx.Mismatches([]string{id}); {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, ErrNoMismatch
+	case found[0].Finding.IsGap():
+		return nil, errors.New("a gap closes only when its file is there or is waived; see `reconcile files waive`")
+	case found[0].Status == reconcile.Mended:
+		return nil, errors.New("the facts have already mended it")
+	case found[0].Status == reconcile.Acting:
+		return nil, errors.New("its action has been released; reject that, or wait for its effect")
+	default:
+		return found[0], nil
+	}
 }
 
 // isUndone reports whether a is a reversal whose return came back to us. An

@@ -78,7 +78,7 @@ func (s *story) reviewReturns(tx *store.Tx, d *desk.Desk, asOf reconcile.Date) e
 	})
 	for _, m := range returned {
 		s.saw("reviewer: fail a payment that the bank took back")
-		_, orderErr := d.Resolve(m, desk.Resolution{Order: &reconcile.HandOrder{Kind: reconcile.Fail}})
+		_, orderErr := d.Resolve(m.ID, desk.Resolution{Order: &reconcile.HandOrder{Kind: reconcile.Fail}})
 		err = errors.Join(err, orderErr)
 	}
 	return err

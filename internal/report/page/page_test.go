@@ -49,7 +49,7 @@ func TestAGapAndTheBrake(t *testing.T) {
 	p.Remove(clitest.File("card/acquirer", 2))
 	p.Expect(3, "--date", clitest.Date(2))
 	page := pageOf(p, 2)
-	expect(t, page, "Not whole", "A gap has stopped card", "run reconcile files waive --source card/acquirer --date "+clitest.Date(2)+" if", "The brake tripped on upi",
+	expect(t, page, "Not whole", "A gap has stopped card", "without it: reconcile files waive --source card/acquirer --date "+clitest.Date(2), "The brake tripped on upi",
 		"Needs a person 800 80,000.00 INR", "and 792 more in mismatches.csv", "Matched 0 peak 30", "hatched: not whole")
 	if len(page) > 30_000 {
 		t.Errorf("the page has %d bytes", len(page))
