@@ -12,12 +12,15 @@ import (
 	"io"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 // ErrChanging means that a file is not finished.
 var ErrChanging = errors.New("it is still being written, or changed while it was read")
+
+const writerPatience = 200 * time.Millisecond
 
 // Stamp returns text that changes whenever the file does, and the file's size.
 // It includes the time of the last change of any kind, which, unlike the
@@ -54,8 +57,11 @@ func Open(ctx context.Context, path string, done *atomic.Int64) (*File, error) {
 	if err != nil {
 		return nil, errors.Unwrap(err) // the caller names the file
 	}
-	if hasWriter(file) {
-		return nil, errors.Join(ErrChanging, file.Close())
+	// A process that the writer has just started holds its files for a moment longer.
+	for deadline := time.Now().Add(writerPatience); hasWriter(file); time.Sleep(writerPatience / 10) {
+		if time.Now().After(deadline) {
+			return nil, errors.Join(ErrChanging, file.Close())
+		}
 	}
 	return &File{Size: size, ctx: ctx, file: file, stamp: stamp, hash: sha256.New(), done: done}, nil
 }
