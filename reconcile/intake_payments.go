@@ -14,8 +14,9 @@ import (
 // paymentSpill is what one rail keeps of the ledger's payment rows.
 type paymentSpill struct {
 	factSpill
-	rail *railRun
-	fact []byte
+	rail    *railRun
+	fact    []byte
+	watched sieve // of the rail's Watched
 
 	links        *records.Spill // of every rail's payments
 	earliestLink Instant
@@ -25,7 +26,8 @@ func newPaymentSpill(rail *railRun, dir string) *paymentSpill {
 	if rail.Watched == nil {
 		rail.Watched = map[uint64][]string{}
 	}
-	return &paymentSpill{factSpill: factSpill{Spill: records.NewSpill(dir)}, rail: rail, links: records.NewSpill(dir)}
+	return &paymentSpill{factSpill: factSpill{Spill: records.NewSpill(dir)}, rail: rail,
+		watched: sieveOf(rail.Watched), links: records.NewSpill(dir)}
 }
 
 func subjectOf(p *Payment) string {
@@ -116,7 +118,10 @@ func (r *run) paymentTaker(reading *reading) func(*Payment) error {
 // follow tells a watched payment's former subjects that it has left them, so
 // that no stale row is left there to fail. subject is empty on another rail.
 func (s *paymentSpill) follow(p *Payment, idHash uint64, origin Origin, subject string) {
-	subjects := s.rail.Watched[idHash]
+	var subjects []string
+	if s.watched.mayHave(idHash) {
+		subjects = s.rail.Watched[idHash]
+	}
 	for _, former := range subjects {
 		if former != subject {
 			s.fact = appendPayment(s.fact[:0], p, origin, true)
@@ -125,5 +130,6 @@ func (s *paymentSpill) follow(p *Payment, idHash uint64, origin Origin, subject 
 	}
 	if p.Status == Pending && subject != "" && !slices.Contains(subjects, subject) {
 		s.rail.Watched[idHash] = append(subjects, strings.Clone(subject))
+		s.watched.add(idHash)
 	}
 }

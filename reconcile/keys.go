@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -61,19 +60,11 @@ func (k *trackedKey) current() CaseKey {
 // keyIndex finds tracked keys by their text, which several clients may share.
 type keyIndex struct {
 	byText map[string][]*trackedKey
-	// sieve has a bit set for each text's hash. Millions of keys are looked up and
-	// almost none is tracked, and this says so from a few cache lines.
-	sieve []uint64
-}
-
-// sieveBit returns a text's word of the sieve, whose length is a power of two, and its bit there.
-func (x *keyIndex) sieveBit(text string) (word *uint64, bit uint64) {
-	hash := xxh3.HashString(text)
-	return &x.sieve[hash>>6&uint64(len(x.sieve)-1)], 1 << (hash & 63)
+	sieve  sieve
 }
 
 func indexKeys(keys []*trackedKey) *keyIndex {
-	index := &keyIndex{byText: make(map[string][]*trackedKey, len(keys)), sieve: make([]uint64, max(1<<12, 1<<bits.Len(uint(len(keys)/4))))}
+	index := &keyIndex{byText: make(map[string][]*trackedKey, len(keys)), sieve: newSieve(len(keys))}
 	for _, key := range keys {
 		index.add(key)
 	}
@@ -81,13 +72,12 @@ func indexKeys(keys []*trackedKey) *keyIndex {
 }
 
 func (x *keyIndex) add(key *trackedKey) {
-	word, bit := x.sieveBit(key.IdemKey)
-	*word |= bit
+	x.sieve.add(xxh3.HashString(key.IdemKey))
 	x.byText[key.IdemKey] = append(x.byText[key.IdemKey], key)
 }
 
 func (x *keyIndex) withText(text string) []*trackedKey {
-	if word, bit := x.sieveBit(text); *word&bit == 0 {
+	if !x.sieve.mayHave(xxh3.HashString(text)) {
 		return nil
 	}
 	return x.byText[text]

@@ -20,6 +20,7 @@ type sweep struct {
 	history       []*records.Segment
 	rescan        []*records.Segment
 	linked        map[string]bool // subjects that a person has linked
+	paired        sieve           // of the rail's Paired
 	payouts       bool
 	blank         Case
 	closedThrough Date
@@ -70,7 +71,7 @@ type watchedPayment struct {
 
 func (r *run) sweep(rail *railRun) (sweepTally, error) {
 	s := &sweep{run: r, rail: rail, before: rail.latest(), history: rail.segmentsSince(0),
-		rescan: rail.segmentsSince(rail.rescanSince), linked: map[string]bool{}, payouts: rail.hasPayouts(),
+		rescan: rail.segmentsSince(rail.rescanSince), linked: map[string]bool{}, payouts: rail.hasPayouts(), paired: sieveOf(rail.Paired),
 		blank:         rail.blankCase(r.asOf, r.inFlightFrom),
 		closedThrough: rail.calendar.closedThrough(r.asOf, rail.SettlesWithinDays)}
 	for _, link := range rail.Links {

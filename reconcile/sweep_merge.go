@@ -99,7 +99,7 @@ func (w *sweeper) route(m *merging, changed bool) destination {
 	if w.findOwners(m.Hash) || len(w.linked) > 0 && w.linked[m.Key] {
 		return toAside
 	}
-	if w.rail.Paired[m.Hash] {
+	if w.paired.mayHave(m.Hash) && w.rail.Paired[m.Hash] {
 		return toAside
 	}
 	if m.aside {
