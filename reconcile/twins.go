@@ -40,6 +40,7 @@ type orderPayment struct {
 	created         Instant
 	status          PaymentStatus
 	refunded, debit bool
+	short           bool // some witness shows less than its amount
 	moved           bool
 }
 
@@ -74,6 +75,9 @@ func (b *casebook) findTwins() error {
 				member := &orderPayment{Twin: Twin{rail.Name, subject, strings.Clone(p.ID)}, hash: record.Hash, rail: rail,
 					origin: p.Origin, row: p.Row, created: p.CreatedAt, status: p.Status, refunded: p.Refunded >= p.Amount.Minor,
 					debit: e.agreed() && e.PendingLine == nil && sum.Debited-max(sum.Returned, p.Refunded) >= p.Amount.Minor}
+				member.short = slices.ContainsFunc(e.Witnesses, func(w Witness) bool {
+					return w.sum(p.Amount.Currency).Debited-w.sum(p.Amount.Currency).Returned < p.Amount.Minor
+				})
 				if groups[key] == nil {
 					groups[key] = &orderGroup{}
 				}
@@ -91,6 +95,9 @@ func (b *casebook) findTwins() error {
 	actions, err := b.tx.ActionsOn(subjects)
 	for _, a := range actions {
 		for _, member := range pending[a.Subject] {
+			if a.Kind == Complete && a.State == Ready && !a.ByHand && member.short {
+				continue // this run will hold it again
+			}
 			if a.State.Released() && a.ends() && a.Rail == member.Rail && a.PaymentID == member.PaymentID {
 				member.status = a.Kind.target()
 			}
