@@ -166,9 +166,10 @@ func (c *Case) isEarlier(a *Action) bool {
 		slices.ContainsFunc(c.Earlier.Payments, func(p StandingPayment) bool { return p.ID == a.PaymentID })
 }
 
-// surety orders actions by how sure it is that they were carried out.
+// surety orders actions by how sure it is that they were carried out. Of two
+// that are ready, one has been in a report for longer.
 func surety(a, b *Action) int {
 	order := []ActionState{Settled, Done, Unconfirmed, Sending, Ready, Held}
 	return cmp.Or(cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State)),
-		cmp.Compare(a.ReturnedBefore, b.ReturnedBefore), cmp.Compare(a.ID, b.ID))
+		cmp.Compare(a.ReturnedBefore, b.ReturnedBefore), cmp.Compare(cmp.Or(a.ReleasedOn, never), cmp.Or(b.ReleasedOn, never)), cmp.Compare(a.ID, b.ID))
 }
