@@ -201,3 +201,18 @@ func TestActionIDsNeverChange(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestOfTwoReadyReversalsTheOneAlreadyReportedStands(t *testing.T) {
+	for reported := range 2 {
+		twice := caseOf(t, "failed 500; debit 500; debit 500")
+		release(twice, Decide(twice))
+		twice.Actions[1-reported].ReleasedOn = 0 // approved since the last report
+		corrected := caseOf(t, "failed 500; debit 500")
+		corrected.Actions = twice.Actions
+		for _, review := range Decide(corrected).Reviews {
+			if stands := review.State == Ready; stands != (review.Action == twice.Actions[reported]) {
+				t.Errorf("the reversal released on %q is now %s", review.Action.ReleasedOn, review.State)
+			}
+		}
+	}
+}
