@@ -22,13 +22,21 @@ var update = flags.Bool("update", false, "rewrite the kept stores of the latest 
 // keptFolder has a folder for each format, with the stores that it wrote.
 const keptFolder = "../testdata/stores"
 
-var (
-	keptNames  = map[clitest.Store]string{clitest.SQLite: "sqlite.db.gz", clitest.Postgres: "postgres.sql.gz"}
-	keptConfig = clitest.Exports + "rails:\n" + clitest.Rail("upi", "settles_within_days: 2", "bank", "network")
-)
+var keptNames = map[clitest.Store]string{clitest.SQLite: "sqlite.db.gz", clitest.Postgres: "postgres.sql.gz"}
 
-// writeKeptHistory leaves something of each kind that a store remembers.
-func writeKeptHistory(p *clitest.Project) {
+// history is some nights whose store is kept, and what must follow from it.
+type history struct {
+	prefix, config string
+	write, carryOn func(*testing.T, *clitest.Project)
+}
+
+var histories = []history{
+	{"", clitest.Exports + "rails:\n" + clitest.Rail("upi", "settles_within_days: 2", "bank", "network"), writePlain, carryOnPlain},
+	{"provider-", providerConfig, writeProvider, carryOnProvider},
+	{"live-", liveConfig, writeLive, carryOnLive},
+}
+
+func writePlain(_ *testing.T, p *clitest.Project) {
 	p.Day(1).
 		Pay("MATCHED", "succeeded", "100.00").Line("upi", "L1", "MATCHED", "debit", "100.00").
 		Pay("FAILED", "failed", "200.00").Line("upi", "L2", "FAILED", "debit", "200.00").
@@ -50,20 +58,23 @@ func writeKeptHistory(p *clitest.Project) {
 func TestKeptStores(t *testing.T) {
 	latest := filepath.Join(keptFolder, fmt.Sprintf("format-%d", latestVersion))
 	clitest.EachStore(t, func(t *testing.T, kind clitest.Store) {
-		if *update {
-			keep(t, kind, filepath.Join(latest, keptNames[kind]))
-		}
-		if _, err := os.Stat(filepath.Join(latest, keptNames[kind])); err != nil {
-			t.Fatalf("no store of the latest format is kept; run this test with -update: %v", err)
-		}
-		for _, path := range got(filepath.Glob(filepath.Join(keptFolder, "*", keptNames[kind]))).must(t) {
-			t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) { carryOn(t, restore(t, kind, path)) })
+		for _, h := range histories {
+			name := h.prefix + keptNames[kind]
+			if *update {
+				keep(t, kind, h, filepath.Join(latest, name))
+			}
+			if _, err := os.Stat(filepath.Join(latest, name)); err != nil {
+				t.Fatalf("no store of the latest format is kept; run this test with -update: %v", err)
+			}
+			for _, path := range got(filepath.Glob(filepath.Join(keptFolder, "*", name))).must(t) {
+				t.Run(h.prefix+filepath.Base(filepath.Dir(path)), func(t *testing.T) { h.carryOn(t, restore(t, kind, h, path)) })
+			}
 		}
 	})
 }
 
-// carryOn has none of the files that the store took in.
-func carryOn(t *testing.T, p *clitest.Project) {
+// carryOnPlain, like the others, has none of the files that the store took in.
+func carryOnPlain(t *testing.T, p *clitest.Project) {
 	const brief = "reference kind state amount"
 	got(p.Actions().Brief(brief), nil).want(t, []string{
 		"FAILED reverse ready 200.00", "PENDING complete ready 300.00", "UNKNOWN reverse ready 400.00"})
@@ -89,10 +100,10 @@ func carryOn(t *testing.T, p *clitest.Project) {
 	got(p.Actions().Where("reference", "FAILED").Brief("action_id"), nil).want(t, ids)
 }
 
-func restore(t *testing.T, kind clitest.Store, path string) *clitest.Project {
+func restore(t *testing.T, kind clitest.Store, h history, path string) *clitest.Project {
 	t.Helper()
 	packed := got(gzip.NewReader(bytes.NewReader(got(os.ReadFile(path)).must(t)))).must(t)
-	content, p := string(got(io.ReadAll(packed)).must(t)), clitest.New(t, kind, keptConfig)
+	content, p := string(got(io.ReadAll(packed)).must(t)), clitest.New(t, kind, h.config)
 	if kind == clitest.Postgres {
 		pgtest.Exec(t, p.Store, content)
 	} else {
@@ -104,10 +115,10 @@ func restore(t *testing.T, kind clitest.Store, path string) *clitest.Project {
 // dumpNoise is comments, and what only psql or one version of the server understands.
 var dumpNoise = regexp.MustCompile(`(?m)^(--|\\|SET ).*\n`)
 
-func keep(t *testing.T, kind clitest.Store, path string) {
+func keep(t *testing.T, kind clitest.Store, h history, path string) {
 	t.Helper()
-	p := clitest.New(t, kind, keptConfig)
-	writeKeptHistory(p)
+	p := clitest.New(t, kind, h.config)
+	h.write(t, p)
 	var content []byte
 	if kind == clitest.Postgres {
 		dump := exec.Command(filepath.Join(got(pgtest.FindPostgreSQL()).must(t), "pg_dump"), "--schema=reconcile", "--column-inserts", "--no-owner", p.Store)
