@@ -8,7 +8,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 # With no cgo, one binary runs on any system of its kind.
 BUILD = CGO_ENABLED=0 go build -trimpath
 STAMP = -X main.version=$(VERSION)
-WITH_POSTGRES = go run ./internal/pgtest/withpg
+WITH_POSTGRES = go run ./internal/testkit/pgtest/withpg
 
 .PHONY: build test soak bench pgo lint install dist clean
 
@@ -23,7 +23,7 @@ soak:
 	SOAK=1 $(WITH_POSTGRES) go test -run Soak -count=1 -timeout=4h $(TESTFLAGS) $(PACKAGES)
 
 bench: build
-	go run ./internal/bench $(BENCHFLAGS)
+	go run ./internal/testkit/bench $(BENCHFLAGS)
 
 # The compiler optimises by this profile. Renew it after changing the hot path.
 pgo:

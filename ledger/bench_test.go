@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/ledger"
 	"reconcile/reconcile"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/ledger"
 	"reconcile/reconcile"
 )

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
 )
 

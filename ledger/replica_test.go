@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"reconcile/internal/identifier"
 	"reconcile/reconcile"
+	"reconcile/reconcile/identifier"
 )
 
 // padding is the white space trimmed from every value.

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"reconcile/internal/arrival"
-	"reconcile/internal/guard"
 	"reconcile/internal/records"
+	"reconcile/reconcile/engine/arrival"
+	"reconcile/reconcile/engine/guard"
 )
 
 // maxFileTotal bounds the minor units in one file, so that no sum overflows.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"reconcile/internal/arrival"
 	"reconcile/internal/records"
+	"reconcile/reconcile/engine/arrival"
 )
 
 // railRun is a rail that this run takes in and sweeps.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"reconcile/internal/clitest"
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/clitest"
+	"reconcile/internal/testkit/pgtest"
 )
 
 // The provider's history has payouts, parent ids, a person's link, a duplicate,

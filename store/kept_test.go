@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"reconcile/internal/clitest"
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/clitest"
+	"reconcile/internal/testkit/pgtest"
 )
 
 var update = flags.Bool("update", false, "rewrite the kept stores of the latest format")

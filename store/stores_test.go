@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"testing"
 
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
 )
 

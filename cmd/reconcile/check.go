@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reconcile/internal/app"
-	"reconcile/internal/checkup"
-	"reconcile/internal/figures"
+	"reconcile/internal/ops/checkup"
+	"reconcile/internal/report/figures"
 )
 
 func (c *cli) newCheckCommand() *cobra.Command {

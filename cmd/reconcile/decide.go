@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"reconcile/internal/app"
-	"reconcile/internal/console"
 	"reconcile/internal/desk"
 	"reconcile/internal/report"
+	"reconcile/internal/report/console"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reconcile/internal/demo"
+	"reconcile/internal/ops/demo"
 )
 
 func newDemoCommands() []*cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"reconcile/internal/app"
-	"reconcile/internal/console"
+	"reconcile/internal/report/console"
 	"reconcile/reconcile"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"reconcile/internal/app"
 	"reconcile/internal/desk"
-	"reconcile/internal/listing"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

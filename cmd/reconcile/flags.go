@@ -13,8 +13,8 @@ import (
 
 	"reconcile/internal/app"
 	"reconcile/internal/desk"
-	"reconcile/internal/listing"
 	"reconcile/internal/report"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

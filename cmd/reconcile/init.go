@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reconcile/internal/starter"
+	"reconcile/internal/ops/starter"
 	"reconcile/reconcile"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"reconcile/internal/inspect"
-	"reconcile/internal/listing"
+	"reconcile/internal/ops/inspect"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 	"reconcile/sources"
 )

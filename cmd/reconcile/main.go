@@ -12,7 +12,7 @@ import (
 	"syscall"
 	_ "time/tzdata" // business dates must not depend on the host's zone files
 
-	"reconcile/internal/listing"
+	"reconcile/internal/report/listing"
 )
 
 // Exit statuses are a contract with cron and scripts.

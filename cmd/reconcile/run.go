@@ -10,9 +10,9 @@ import (
 	"golang.org/x/term"
 
 	"reconcile/internal/app"
-	"reconcile/internal/console"
-	"reconcile/internal/listing"
-	"reconcile/internal/monitor"
+	"reconcile/internal/ops/monitor"
+	"reconcile/internal/report/console"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"reconcile/internal/app"
 	"reconcile/internal/config"
-	"reconcile/internal/monitor"
-	"reconcile/internal/schedule"
+	"reconcile/internal/ops/monitor"
+	"reconcile/internal/ops/schedule"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

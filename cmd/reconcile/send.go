@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"reconcile/internal/app"
-	"reconcile/internal/console"
 	"reconcile/internal/deliver"
-	"reconcile/internal/listing"
 	"reconcile/internal/report"
+	"reconcile/internal/report/console"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"reconcile/internal/app"
-	"reconcile/internal/console"
-	"reconcile/internal/listing"
+	"reconcile/internal/report/console"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"reconcile/internal/world"
+	"reconcile/internal/testkit/world"
 	"reconcile/reconcile"
 )
 

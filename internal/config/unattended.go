@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"reconcile/internal/deliver"
-	"reconcile/internal/schedule"
+	"reconcile/internal/ops/schedule"
 	"reconcile/reconcile"
 )
 

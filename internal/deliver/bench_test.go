@@ -3,7 +3,7 @@ package deliver
 import (
 	"testing"
 
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/pgtest"
 )
 
 // BenchmarkSend delivers 10,000 actions to an endpoint on loopback that checks

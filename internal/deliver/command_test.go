@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/clitest"
 	"reconcile/internal/deliver"
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/clitest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/ledger"
 )
 

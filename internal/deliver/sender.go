@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"reconcile/internal/figures"
+	"reconcile/internal/report/figures"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

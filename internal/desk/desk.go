@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"reconcile/internal/listing"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"reconcile/internal/guard"
+	"reconcile/reconcile/engine/guard"
 )
 
 // maxWorkers bounds memory, since each worker holds a whole part.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"reconcile/internal/listing"
+	"reconcile/internal/report/listing"
 	"reconcile/internal/report/page"
 	"reconcile/reconcile"
 	"reconcile/store"

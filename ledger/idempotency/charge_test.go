@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/pgtest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/ledger/idempotency"
 	"reconcile/reconcile"
 )

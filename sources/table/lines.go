@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"reconcile/internal/identifier"
 	"reconcile/reconcile"
+	"reconcile/reconcile/identifier"
 )
 
 // Layout is a provider's table: a mapping, under which a user's own may go.

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"reconcile/internal/identifier"
 	"reconcile/reconcile"
+	"reconcile/reconcile/identifier"
 	"reconcile/sources/internal/cell"
 )
 

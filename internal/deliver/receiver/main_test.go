@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"reconcile/internal/clitest"
+	"reconcile/internal/testkit/clitest"
 )
 
 const secret = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="

@@ -7,7 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"reconcile/internal/figures"
+	"reconcile/internal/report/figures"
 	"reconcile/reconcile"
 )
 

@@ -16,8 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"reconcile/internal/figures"
-	"reconcile/internal/listing"
+	"reconcile/internal/report/figures"
+	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"reconcile/internal/clitest"
+	"reconcile/internal/testkit/clitest"
 )
 
 func pageOf(p *clitest.Project, day int) string {

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/clitest"
-	"reconcile/internal/figures"
-	"reconcile/internal/pgtest"
+	"reconcile/internal/report/figures"
+	"reconcile/internal/testkit/clitest"
+	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
 	"reconcile/store"
 )

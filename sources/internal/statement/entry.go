@@ -1,8 +1,8 @@
 package statement
 
 import (
-	"reconcile/internal/identifier"
 	"reconcile/reconcile"
+	"reconcile/reconcile/identifier"
 )
 
 // Kind is what a bank's codes say of an entry. With its direction, that gives
