@@ -98,6 +98,6 @@ func BenchmarkMend(b *testing.B) {
 		f.exec(f.addPayment, id, "pending", at(10, 1))
 		f.exec(f.addKey, "k"+id, "in_progress", at(10, 1))
 		b.StartTimer()
-		check(b, f.db.Mend(b.Context(), order(reconcile.Complete, id, "pending")))
+		check(b, mend(b, f.db, order(reconcile.Complete, id, "pending")))
 	}
 }

@@ -17,43 +17,50 @@ import (
 	"reconcile/reconcile"
 )
 
-// ErrConflict says that the ledger is no longer as an order expects. Nothing was changed.
+// ErrConflict says that the ledger is no longer as an action expects. Nothing was changed.
 var ErrConflict = errors.New("the ledger has changed since the action was decided")
 
 func conflict(format string, arguments ...any) error {
 	return fmt.Errorf("%w: %s", ErrConflict, fmt.Sprintf(format, arguments...))
 }
 
-// Mend tells the ledger what became of a payment: it ends the payment and its
-// key in one transaction. It does nothing for a reversal that ends neither, or
-// if the ledger already agrees, so an order may be repeated after a crash.
-func (d *Database) Mend(ctx context.Context, order reconcile.Order) error {
-	m := mending{order: order, outcome: reconcile.Failed}
-	named := order.PaymentID != "" || order.IdemKey != ""
-	switch {
-	case !d.settings.Mend.Enabled:
+// Mend tells the ledger what became of a payment: it ends the payment and its key in
+// one transaction, if precheck accepts their rows as that transaction sees them. It does
+// nothing for a reversal that ends neither, or if the ledger already agrees, so it may
+// be repeated after a crash.
+func (d *Database) Mend(ctx context.Context, action *reconcile.Action, precheck func(reconcile.LedgerRows) error) error {
+	m := mending{instruction: action.Instruction, outcome: action.NewStatus()}
+	named := action.PaymentID != "" || action.IdemKey != "" && action.Kind != reconcile.Complete
+	if !d.settings.Mend.Enabled {
 		return errors.New("mending is off: set ledger.mend.enabled to let the job write to the ledger")
-	case order.Kind == reconcile.Complete && order.PaymentID != "":
-		m.outcome = reconcile.Succeeded
-	case order.Kind == reconcile.Reverse && (!order.Ends || !named):
+	}
+	if !named && action.Kind != reconcile.Reverse {
+		return fmt.Errorf("action %s: there is no payment to %s", action.ID, action.Kind)
+	}
+	if !named || m.outcome == 0 {
 		return nil
-	case order.Kind != reconcile.Reverse && (order.Kind != reconcile.Fail || !named):
-		return fmt.Errorf("action %s: there is no payment to %s", order.ID, order.Kind)
 	}
 	return d.write(ctx, func(s *session) error {
 		m.session = s
-		if order.PaymentID == "" {
+		rows, err := s.rows(ctx, []*reconcile.Action{action})
+		if err != nil {
+			return err
+		}
+		if err := precheck(rows[0]); err != nil {
+			return fmt.Errorf("%w: %w", ErrConflict, err)
+		}
+		if action.PaymentID == "" {
 			return m.keyAlone(ctx)
 		}
 		return m.paymentAndKey(ctx)
 	})
 }
 
-// mending is one try at one order.
+// mending is one try at one instruction.
 type mending struct {
 	*session
-	order   reconcile.Order
-	outcome reconcile.PaymentStatus
+	instruction reconcile.Instruction
+	outcome     reconcile.PaymentStatus
 }
 
 // found is a row with the ledger's own word for its status.
@@ -72,30 +79,35 @@ func find[Row reconcile.Payment | reconcile.Key](ctx context.Context, s *session
 	return rows, err
 }
 
-// findOne returns nil if there is no such row.
-func findOne[Row reconcile.Payment | reconcile.Key](ctx context.Context, s *session, v *view,
-	fields []field, values []string, decode func(*row, *Row) error,
-) (*found[Row], error) {
-	rows, err := find(ctx, s, v, fields, values, decode)
-	if err != nil || len(rows) == 0 {
-		return nil, err
-	}
+// only returns nil if there is no row.
+func only[Row reconcile.Payment | reconcile.Key](v *view, name string, rows []found[Row]) (*found[Row], error) {
 	if len(rows) > 1 {
-		return nil, fmt.Errorf("%s returns %d rows for %s, so none was changed",
-			v.setting, len(rows), reconcile.Quote(strings.Join(values, "/")))
+		return nil, fmt.Errorf("%s returns %d rows for %s, so none was changed", v.setting, len(rows), reconcile.Quote(name))
+	}
+	if len(rows) == 0 {
+		return nil, nil
 	}
 	return &rows[0], nil
 }
 
 func (m *mending) payment(ctx context.Context) (*found[reconcile.Payment], error) {
-	return findOne(ctx, m.session, m.payments, []field{paymentIDField}, []string{m.order.PaymentID}, (*row).payment)
+	rows, err := find(ctx, m.session, m.payments, []field{paymentIDField}, []string{m.instruction.PaymentID}, (*row).payment)
+	if err != nil {
+		return nil, err
+	}
+	anotherClients := func(p found[reconcile.Payment]) bool { return !m.instruction.IsFor(&p.row) }
+	return only(m.payments, m.instruction.PaymentID, slices.DeleteFunc(rows, anotherClients))
 }
 
 func (m *mending) key(ctx context.Context, id reconcile.KeyID) (*found[reconcile.Key], error) {
 	if m.keys == nil || id.IdemKey == "" {
 		return nil, nil
 	}
-	return findOne(ctx, m.session, m.keys, m.keys.keyFields(), m.keys.keyTuple(id), (*row).key)
+	rows, err := find(ctx, m.session, m.keys, m.keys.keyFields(), m.keys.keyTuple(id), (*row).key)
+	if err != nil {
+		return nil, err
+	}
+	return only(m.keys, strings.Join(m.keys.keyTuple(id), "/"), rows)
 }
 
 // paymentsOf leaves out payments of an earlier, purged use of the key, which
@@ -107,7 +119,7 @@ func (m *mending) paymentsOf(ctx context.Context, key reconcile.Key) ([]found[re
 }
 
 func (m *mending) keyAlone(ctx context.Context) error {
-	id := reconcile.KeyID{ClientID: m.order.ClientID, IdemKey: m.order.IdemKey}
+	id := m.instruction.Key()
 	key, err := m.key(ctx, id)
 	if err != nil {
 		return err
@@ -115,16 +127,8 @@ func (m *mending) keyAlone(ctx context.Context) error {
 	if key == nil {
 		return conflict("key %s is gone", reconcile.Quote(id.IdemKey))
 	}
-	payments, err := m.paymentsOf(ctx, key.row)
-	switch age := time.Since(key.row.CreatedAt.In(time.UTC)); {
-	case err != nil:
-		return err
-	case len(payments) > 0:
-		return conflict("key %s now has payment %s", reconcile.Quote(id.IdemKey), reconcile.Quote(payments[0].row.ID))
-	case !key.row.InProgress:
+	if !key.row.InProgress {
 		return nil
-	case age.Abs() < time.Hour: // no order is made for a key so young: it was freed and taken again
-		return conflict("key %s is in use by a new request", reconcile.Quote(id.IdemKey))
 	}
 	return m.endKey(ctx, key, reconcile.Payment{ClientID: id.ClientID, IdemKey: id.IdemKey})
 }
@@ -134,8 +138,8 @@ func (m *mending) paymentAndKey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := m.compare(payment); err != nil {
-		return err
+	if payment == nil {
+		return conflict("payment %s is gone", reconcile.Quote(m.instruction.PaymentID))
 	}
 	p := payment.row
 	if p.Status != m.outcome {
@@ -157,31 +161,14 @@ func (m *mending) paymentAndKey(ctx context.Context) error {
 	if slices.ContainsFunc(payments, isThis) && (m.outcome == reconcile.Succeeded || !slices.ContainsFunc(payments, stands)) {
 		return m.endKey(ctx, key, p)
 	}
-	if expected := m.order.ExpectedStatus; expected == m.outcome.String() || expected == reconcile.KeyInProgress {
-		return conflict("key %s now belongs to another payment", reconcile.Quote(p.IdemKey)) // the order was only for the key
-	}
-	return nil
-}
-
-// compare checks that the payment is still the one that the order was decided on.
-func (m *mending) compare(payment *found[reconcile.Payment]) error {
-	name, order := reconcile.Quote(m.order.PaymentID), m.order
-	if payment == nil {
-		return conflict("payment %s is gone", name)
-	}
-	switch p := payment.row; {
-	case p.Status != m.outcome && p.Status.String() != order.ExpectedStatus:
-		return conflict("payment %s is %s, not %s", name, p.Status, order.ExpectedStatus)
-	case p.Reference != order.Reference && p.Reference != "":
-		return conflict("payment %s now has reference %s", name, reconcile.Quote(p.Reference))
-	case p.Amount != order.Amount && order.Kind != reconcile.Reverse: // a reversal carries the debit's amount
-		return conflict("payment %s is for %s, not %s", name, p.Amount, order.Amount)
+	if expected := m.instruction.ExpectedStatus; expected == m.outcome.String() || expected == reconcile.KeyInProgress {
+		return conflict("key %s now belongs to another payment", reconcile.Quote(p.IdemKey)) // the action was only for the key
 	}
 	return nil
 }
 
 func (m *mending) endPayment(ctx context.Context, payment *found[reconcile.Payment]) error {
-	arguments := mendArguments(m.order, m.outcome, payment.row, payment.word, m.paymentWords.theirs[m.outcome.String()][0])
+	arguments := mendArguments(m.instruction, m.outcome, payment.row, payment.word, m.paymentWords.theirs[m.outcome.String()][0])
 	return m.update(ctx, m.paymentStatement(), arguments, func() (bool, error) {
 		after, err := m.payment(ctx)
 		return after != nil && after.row.Status == m.outcome, err
@@ -189,7 +176,7 @@ func (m *mending) endPayment(ctx context.Context, payment *found[reconcile.Payme
 }
 
 func (m *mending) endKey(ctx context.Context, key *found[reconcile.Key], p reconcile.Payment) error {
-	arguments := mendArguments(m.order, m.outcome, p, key.word, m.keyWords.theirs[completed][0])
+	arguments := mendArguments(m.instruction, m.outcome, p, key.word, m.keyWords.theirs[completed][0])
 	arguments["client_id"] = key.row.ClientID // an empty one is a name too
 	return m.update(ctx, m.keyStatement(), arguments, func() (bool, error) {
 		after, err := m.key(ctx, key.row.KeyID)
@@ -229,13 +216,13 @@ func (m *mending) update(ctx context.Context, st statement, arguments pgx.NamedA
 }
 
 // mendArguments are the @parameters of both statements. What is unknown is NULL.
-func mendArguments(order reconcile.Order, outcome reconcile.PaymentStatus, p reconcile.Payment, oldWord, newWord string) pgx.NamedArgs {
+func mendArguments(instruction reconcile.Instruction, outcome reconcile.PaymentStatus, p reconcile.Payment, oldWord, newWord string) pgx.NamedArgs {
 	result := idempotency.Result{
 		Status: idempotency.Status(outcome.String()), PaymentID: p.ID, Reference: p.Reference,
 		Amount: p.Amount.Number(), Currency: p.Amount.Currency.String(),
 	}
 	switch {
-	case order.Kind == reconcile.Reverse:
+	case instruction.Kind == reconcile.Reverse:
 		result.Reason = idempotency.ReasonReversed
 	case outcome == reconcile.Failed:
 		result.Reason = idempotency.ReasonNotCharged
@@ -246,7 +233,7 @@ func mendArguments(order reconcile.Order, outcome reconcile.PaymentStatus, p rec
 	}
 	arguments := pgx.NamedArgs{}
 	for name, value := range map[string]string{
-		"action_id": order.ID, "payment_id": p.ID, "reference": p.Reference, "client_id": p.ClientID, "idem_key": p.IdemKey,
+		"action_id": instruction.ID, "payment_id": p.ID, "reference": p.Reference, "client_id": p.ClientID, "idem_key": p.IdemKey,
 		"amount": result.Amount, "amount_minor": minor, "currency": result.Currency,
 		"old_status": oldWord, "status": newWord, "outcome": outcome.String(), "response": result.JSON(),
 	} {
@@ -260,7 +247,7 @@ func mendArguments(order reconcile.Order, outcome reconcile.PaymentStatus, p rec
 
 // nullArguments has every parameter that a statement may name.
 func nullArguments() pgx.NamedArgs {
-	arguments := mendArguments(reconcile.Order{}, 0, reconcile.Payment{}, "", "")
+	arguments := mendArguments(reconcile.Instruction{}, 0, reconcile.Payment{}, "", "")
 	for name := range arguments {
 		arguments[name] = (*string)(nil)
 	}

@@ -143,7 +143,7 @@ func TestValuesAreTheSameInEveryLayout(t *testing.T) {
 		inr, _ := reconcile.ParseCurrency("INR")
 		want := reconcile.Payment{
 			ID: "1", Reference: "R1", ClientID: "7", IdemKey: "k1", Amount: reconcile.Money{Minor: 1250, Currency: inr},
-			Refunded: 1250, Status: reconcile.Succeeded, CreatedAt: reconcile.InstantOf(created),
+			Refunded: 1250, FullyRefunded: true, Status: reconcile.Succeeded, CreatedAt: reconcile.InstantOf(created),
 		}
 		if f.name != shopByXmin().name {
 			want.ChangedAt = want.CreatedAt
@@ -296,6 +296,6 @@ func TestReadOnlyRoleBehindPgBouncer(t *testing.T) {
 
 	f.db = open(t, reader, fmt.Sprintf("mend: {enabled: true, database: %q}", pgtest.PgBouncer(t, f.url)))
 	check(t, f.db.Check(t.Context()))
-	check(t, f.db.Mend(t.Context(), order(reconcile.Complete, "1", "pending")))
+	check(t, mend(t, f.db, order(reconcile.Complete, "1", "pending")))
 	f.expectState("1 succeeded", "k1 completed succeeded")
 }

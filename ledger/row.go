@@ -59,7 +59,7 @@ func (r *row) payment(p *reconcile.Payment) error {
 	case succeeded:
 		p.Status = reconcile.Succeeded
 	case refunded:
-		p.Status, p.Refunded = reconcile.Succeeded, p.Amount.Minor
+		p.MarkRefunded()
 	case failed:
 		p.Status = reconcile.Failed
 	case pending:

@@ -68,7 +68,7 @@ func TestLedgerWithOneClient(t *testing.T) {
 	f := newFixture(t, l, pgtest.URL(t))
 	inDoubt(f)
 	f.expectNight(10, "1 pending", "k1")
-	check(t, f.db.Mend(t.Context(), order("fail", "1", "pending")))
+	check(t, mend(t, f.db, order("fail", "1", "pending")))
 	f.expectPurge(ledger.PurgeOptions{Now: at(100, 0)}, 1)
 	f.expectState("1 failed")
 }

@@ -1,11 +1,5 @@
 package reconcile
 
-import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
-)
-
 // ActionKind is what an action does.
 type ActionKind string
 
@@ -19,17 +13,18 @@ const (
 // KeyInProgress is the ExpectedStatus of an action on a key that has no payment.
 const KeyInProgress = "in_progress"
 
-// Order is what an action tells whoever carries it out.
-type Order struct {
-	ID        string // the idempotency key for carrying it out
-	Kind      ActionKind
-	Rail      string // empty for a key that has no payment and no debit
-	Reference string
-	PaymentID string // empty for a key alone, or an unknown debit
-	ClientID  string
-	IdemKey   string
-	LineID    string // the debit to reverse, if it is a whole one with an id
-	Amount    Money  // zero when failing a key alone
+// Instruction is what an action tells whoever carries it out.
+type Instruction struct {
+	ID         string // the idempotency key for carrying it out
+	Kind       ActionKind
+	Rail       string // NoRail for a key that has no payment and no debit
+	Reference  string
+	PaymentID  string // empty for a key alone, or an unknown debit
+	ClientID   string
+	IdemKey    string
+	LineID     string // the debit to reverse, if it is a whole one with an id
+	ProviderID string // the provider's name for that debit
+	Amount     Money  // zero when failing a key alone
 	// ExpectedStatus is what the ledger should say before the change: a payment's
 	// status, KeyInProgress, or nothing when the ledger has no row.
 	ExpectedStatus string
@@ -38,56 +33,56 @@ type Order struct {
 	Ends bool
 }
 
-// ActionState is how far an action has come.
-type ActionState string
-
-// An action starts as Scheduled, Held or Ready.
-const (
-	Scheduled   ActionState = "scheduled"   // waits for the bank to return the money on its own
-	Held        ActionState = "held"        // waits for a person
-	Ready       ActionState = "ready"       // to be carried out
-	Sending     ActionState = "sending"     // an attempt is on record, and its outcome is not
-	Unconfirmed ActionState = "unconfirmed" // it may have been carried out, and only a person can find out
-	Refused     ActionState = "refused"     // the endpoint turned it down
-	Done        ActionState = "done"        // delivered, ticked off, or shown by the ledger
-	Settled     ActionState = "settled"     // the files show the reversal's return
-	Cancelled   ActionState = "cancelled"   // the facts no longer call for it
-	Rejected    ActionState = "rejected"    // by a person; never proposed again
-)
-
-// ActionStates lists every state.
-var ActionStates = []ActionState{Scheduled, Held, Ready, Sending, Unconfirmed, Refused, Done, Settled, Cancelled, Rejected}
-
-// Released reports whether the action has been carried out, or may be at any
-// moment. Later decisions assume that it is.
-func (s ActionState) Released() bool {
-	return s == Ready || s == Sending || s == Unconfirmed || s == Done || s == Settled
+// NewStatus is the status that the instruction gives its payment, or zero if it gives none.
+func (i *Instruction) NewStatus() PaymentStatus {
+	switch {
+	case i.Kind == Complete:
+		return Succeeded
+	case i.Kind == Fail, i.Ends:
+		return Failed
+	}
+	return 0
 }
 
-// Proposed reports whether the action is still only a proposal.
-func (s ActionState) Proposed() bool { return s == Scheduled || s == Held || s == Refused }
+// Key names the instruction's idempotency key.
+func (i *Instruction) Key() KeyID { return KeyID{i.ClientID, i.IdemKey} }
 
-// Action is an order, and what has become of it.
+// IsFor reports whether the instruction is about a payment.
+func (i *Instruction) IsFor(p *Payment) bool { return p.Is(i.ClientID, i.PaymentID) }
+
+// IsForKeyAlone reports whether the instruction is about a key that had no payment.
+func (i *Instruction) IsForKeyAlone() bool { return i.PaymentID == "" && i.IdemKey != "" }
+
+// Action is an instruction, and what has become of it.
 type Action struct {
-	Order
-	Subject    string // the reference, or what stands in for it
+	Instruction
+	MatchKey   MatchKey
 	Debit      string // which of the reference's debits a reversal returns
 	Finding    Finding
 	MismatchID string
 
+	// State changes only through [Action.Apply].
 	State ActionState
-	Note  string // why it is held, or what the endpoint answered
+	// Causes say why it is held or, once it is released, how the facts contradict it.
+	Causes Causes
+	Answer string // the endpoint's last, while it is not done
 
 	PaidOn     Date // the date of the payment, from which a refund deadline counts
 	ProposedOn Date
 	// ReleasedOn is the date of the report that lists it as ready. After a
 	// person's approval it is zero until the next run.
-	ReleasedOn  Date
-	WasReleased bool // it has been ready, so someone may have carried it out
-	// Paused is set while the reference's evidence is unsettled. Nothing paused
+	ReleasedOn Date
+
+	// What its earlier moves leave behind.
+	WasReleased        bool // so someone may have carried it out
+	WasInDoubt         bool // a send of it was never answered
+	DoneAfterRejection bool
+
+	// Paused is set while the reference's evidence is inconclusive. Nothing paused
 	// is approved, sent or mended.
 	Paused    bool
 	Confirmed bool // the files and the ledger show all of its effect
+	Reviewed  Reviewed
 
 	// What had been returned and recorded as refunded before a reversal was
 	// released cannot be that reversal.
@@ -97,75 +92,45 @@ type Action struct {
 	SignedBy   string // the first of the two people
 	ByHand     bool   // ordered by a person, or released by one in spite of a conflict
 	MoneyStamp string // the money that a person saw when ordering it
+
+	lastMove *Move
 }
+
+// Reviewed is the ledger as it stood when a run last looked at an action.
+// Stores hold it as JSON.
+type Reviewed struct {
+	Status PaymentStatus `json:"status,omitzero"`
+	Amount Money         `json:"amount,omitzero"`
+	// Refunded is what the ledger recorded, less our reversals that were done.
+	Refunded int64 `json:"refunded,omitzero"`
+	// Others counts the reference's other payments that had not failed.
+	Others int `json:"others,omitzero"`
+	// Of a key that had no payment when the action was proposed.
+	KeyCreatedAt  Instant `json:"key_created_at,omitzero"`
+	KeyHasPayment bool    `json:"key_has_payment,omitzero"`
+	// Kept is the payment in whose place a duplicate is given back.
+	Kept         string `json:"kept,omitzero"`
+	KeptRefunded int64  `json:"kept_refunded,omitzero"`
+}
+
+// Place returns where the action's facts are gathered.
+func (a *Action) Place() Place { return Place{a.Rail, a.MatchKey} }
 
 // Live reports whether anything is still expected of the action.
 func (a *Action) Live() bool {
 	return a.State.Proposed() || a.State.Released() && !a.Confirmed
 }
 
-// mayHaveMovedMoney reports whether a reversal was held again after its release.
+// MayHaveBeenPaid reports whether a reversal was held again after its release.
 // Only a person can say whether it was carried out in between.
-func (a *Action) mayHaveMovedMoney() bool {
+func (a *Action) MayHaveBeenPaid() bool {
 	return a.Kind == Reverse && a.State == Held && a.WasReleased
 }
 
-// Release makes the action ready.
-func (a *Action) Release(on Date) {
-	a.State, a.Note, a.ReleasedOn, a.WasReleased = Ready, "", on, true
-}
-
-// dateRelease puts an action that a person approved in a date's report. One
-// that is paused leaves that report, so that a later one lists it.
-func (a *Action) dateRelease(asOf Date) (changed bool) {
-	was := a.ReleasedOn
-	switch {
-	case a.Paused && a.State == Ready && a.ReleasedOn == asOf:
-		a.ReleasedOn = 0
-	case !a.Paused && a.State.Released() && a.ReleasedOn == 0:
-		a.ReleasedOn = asOf
+// Note says in words why the action is held or in conflict, or what the endpoint answered.
+func (a *Action) Note() string {
+	if a.Causes.Any() {
+		return a.Causes.String()
 	}
-	return a.ReleasedOn != was
-}
-
-// target is the status that a complete or fail gives its payment.
-func (k ActionKind) target() PaymentStatus {
-	if k == Complete {
-		return Succeeded
-	}
-	return Failed
-}
-
-// ends reports whether carrying out the order ends its payment and key.
-func (o *Order) ends() bool { return o.Kind != Reverse || o.Ends }
-
-func (o *Order) key() KeyID { return KeyID{o.ClientID, o.IdemKey} }
-
-// actionID comes from what the action is and from nothing else, so that any
-// rerun, on any store, gives the same one.
-func actionID(o *Order, subject, debit string) string {
-	owner := []string{o.PaymentID, "", ""}
-	if o.PaymentID == "" {
-		owner = []string{"", o.ClientID, o.IdemKey}
-	}
-	return stableID("act_", subject, append(owner, o.Rail, string(o.Kind), debit)...)
-}
-
-// stableID starts with the subject's key, which keeps the store's index in order.
-func stableID(prefix, subject string, parts ...string) string {
-	data := appendText(make([]byte, 0, 256), subject)
-	for _, part := range parts {
-		data = appendText(data, part)
-	}
-	sum := sha256.Sum256(data)
-	binary.BigEndian.PutUint32(sum[:], SubjectKey(subject))
-	return prefix + hex.EncodeToString(sum[:12])
-}
-
-// NewStatus is the status that the order gives its payment, or zero if it gives none.
-func (o *Order) NewStatus() PaymentStatus {
-	if !o.ends() {
-		return 0
-	}
-	return o.Kind.target()
+	return a.Answer
 }

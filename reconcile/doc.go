@@ -1,7 +1,7 @@
-// Package reconcile decides what to do about every debit left uncertain.
+// Package reconcile is the vocabulary of reconciliation: money, payments,
+// settlement lines, mismatches, and actions with the moves that they may make.
+// It touches no file, store or clock.
 //
-// The rules are pure: [Decide] turns the facts of one reference into findings
-// and actions. [Job.Run] gathers those facts from the ledger and the settlement
-// files, remembers them in a [Store], and commits the decisions in one
-// transaction. "Debit" always means that the shopper was debited.
+// "Debit" always means that the shopper was debited. Package rules decides what
+// to do about the facts, and package engine runs a night.
 package reconcile

@@ -6,7 +6,7 @@ const MaxIdentifier = 255
 // PaymentStatus is what our ledger says of a payment. Stores hold these numbers.
 type PaymentStatus uint8
 
-// A payment that is all refunded is Succeeded, with Refunded equal to its amount.
+// A payment whose status is "refunded" is Succeeded, with FullyRefunded set.
 const (
 	Succeeded PaymentStatus = iota + 1
 	Failed
@@ -15,7 +15,7 @@ const (
 
 func (s PaymentStatus) String() string { return [...]string{"", "succeeded", "failed", "pending"}[s] }
 
-// Payment is one row of our ledger. The newest row of an ID stands.
+// Payment is one row of our ledger. The newest row of a client's ID stands.
 type Payment struct {
 	ID        string
 	Reference string // what the bank was told; may be empty
@@ -25,10 +25,27 @@ type Payment struct {
 	Rail      string // may be empty when there is one rail
 	Amount    Money  // not negative
 	Refunded  int64  // minor units, not negative
-	Status    PaymentStatus
+	Captured  int64  // minor units, if HasCaptured: what is due where that differs from Amount
 	CreatedAt Instant
 	ChangedAt Instant // only a live ledger knows it
 	Row       int     // the line of the file where the row starts, from 1
+
+	Status PaymentStatus
+	// FullyRefunded is the status "refunded". It says that nothing is due to us,
+	// where an equal refunded amount may only be our reversal of a second debit.
+	FullyRefunded bool
+	HasCaptured   bool
+}
+
+// MarkRefunded gives the payment the status "refunded".
+func (p *Payment) MarkRefunded() {
+	p.Status, p.Refunded, p.FullyRefunded = Succeeded, p.Amount.Minor, true
+}
+
+// Is reports whether the payment is the one with an id. Each client may number
+// its payments for itself, and a row need not name its client.
+func (p *Payment) Is(clientID, id string) bool {
+	return p.ID == id && (p.ClientID == clientID || p.ClientID == "" || clientID == "")
 }
 
 // KeyID names an idempotency key, which is unique only within its client.
@@ -107,7 +124,8 @@ func BookingOf(hash uint64, final bool) Booking {
 	return booking
 }
 
-func (b Booking) final() bool { return b&1 != 0 }
+// Final reports whether the mark is a final statement's.
+func (b Booking) Final() bool { return b&1 != 0 }
 
 // Line is one movement in a bank's, network's or provider's file.
 type Line struct {
@@ -122,9 +140,13 @@ type Line struct {
 	Amount    Money // gross, not negative
 	Fee       int64 // minor units of Amount's currency that the provider kept; negative if given back
 
-	// ProviderID is the provider's own name for the payment: on a debit its own
-	// id, on a return its parent's. A line with no Reference finds one through it.
-	ProviderID string
+	// Converted is the gross amount in the account's currency, where the shopper paid in another.
+	Converted Money
+
+	// ProviderID is the provider's own name for the movement, and ParentID its name for
+	// the debit that a return undoes. A return with no Reference finds one through its parent.
+	ProviderID, ParentID string
+	Reason               string // the bank's or provider's code for why money went back
 
 	PayoutID        string // the batch in which the provider pays this line out
 	PayoutReference string // how the bank will show that batch, if the file says
@@ -134,4 +156,52 @@ type Line struct {
 
 	OccurredAt Instant
 	Row        int // the line of the file where the movement starts, from 1
+}
+
+// DebitID is the provider's name for the debit that the line is, or belongs to.
+func (l *Line) DebitID() string {
+	if l.Type == Debit {
+		return l.ProviderID
+	}
+	return l.ParentID
+}
+
+// Origin is where a fact was read.
+type Origin struct {
+	File FileVersion
+	Date Date // the file's business date
+}
+
+// PaymentRow is a ledger row, as remembered.
+type PaymentRow struct {
+	Payment
+	Origin
+	Gone bool // the ledger was seen to have the payment under this reference no longer
+}
+
+// LineRow is one sighting of a settlement line, as remembered.
+type LineRow struct {
+	Line
+	Origin
+	Source uint8 // its place in the rail's list of sources
+}
+
+// Facts is all that is known under one match key on one rail.
+type Facts struct {
+	Payments []PaymentRow
+	Lines    []LineRow
+}
+
+// Count is how many facts there are.
+func (f *Facts) Count() int { return len(f.Payments) + len(f.Lines) }
+
+// Amount stands for the facts in totals.
+func (f *Facts) Amount() Money {
+	if len(f.Payments) > 0 {
+		return f.Payments[0].Amount
+	}
+	if len(f.Lines) > 0 {
+		return f.Lines[0].Amount
+	}
+	return Money{}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // FileVersion names one reading of one file, within a rail. Every fact carries
@@ -45,35 +46,40 @@ type File struct {
 	Rows    int64 // payments, keys or lines read
 	Kept    int64 // of those, remembered
 	Ignored int64 // fees and the like, completed keys, other rails' payments
+	// Of a ledger's rows on any rail: the payments, and those of them that name their key.
+	Payments, PaymentsWithKey int64
+
 	Proof   Proof
 	Problem string // why it was refused
 }
 
-type fileIndex map[FileVersion]*File
+// Files are the files of one rail.
+type Files map[FileVersion]*File
 
-// compare orders files by date and then by name, whenever they were read.
-func (x fileIndex) compare(a, b FileVersion) int {
+// Compare orders files by date and then by name, whenever they were read.
+func (x Files) Compare(a, b FileVersion) int {
 	if first, second := x[a], x[b]; a != b && first != nil && second != nil {
 		return cmp.Or(cmp.Compare(first.Date, second.Date), cmp.Compare(first.Path, second.Path), cmp.Compare(a, b))
 	}
 	return cmp.Compare(a, b)
 }
 
-// inState returns a source's files that are in a state, in order.
-func (x fileIndex) inState(source string, state FileState) (files []*File) {
+// InState returns a source's files that are in a state, in order.
+func (x Files) InState(source string, state FileState) (files []*File) {
 	for _, file := range x {
 		if file.Source == source && file.State == state {
 			files = append(files, file)
 		}
 	}
-	slices.SortFunc(files, func(a, b *File) int { return x.compare(a.Version, b.Version) })
+	slices.SortFunc(files, func(a, b *File) int { return x.Compare(a.Version, b.Version) })
 	return files
 }
 
-func (x fileIndex) taken(source string) []*File { return x.inState(source, FileTaken) }
+// Taken returns a source's files that count, in order.
+func (x Files) Taken(source string) []*File { return x.InState(source, FileTaken) }
 
-// locate says where a fact was read.
-func (x fileIndex) locate(origin Origin, row int) string {
+// Locate says where a fact was read.
+func (x Files) Locate(origin Origin, row int) string {
 	switch file := x[origin.File]; {
 	case file == nil:
 		return "a file that is no longer listed"
@@ -84,9 +90,26 @@ func (x fileIndex) locate(origin Origin, row int) string {
 	}
 }
 
-func (x fileIndex) pathOf(version FileVersion) string {
-	if file := x[version]; file != nil {
-		return file.Path
+// Waiver is a person's word that a source had nothing to deliver on a date.
+type Waiver struct {
+	Source string // RAIL/NAME
+	Date   Date
+}
+
+// Gap is evidence that should be there and is not. It stops its rail; a gap in
+// the ledger stops all.
+type Gap struct {
+	Finding Finding `json:"finding"`
+	Source  string  `json:"source"`
+	Date    Date    `json:"date"`
+	Path    string  `json:"path"`
+	Detail  string  `json:"detail"`
+}
+
+// Rail returns the rail whose file it is, or NoRail for the ledger's.
+func (g *Gap) Rail() string {
+	if rail, _, _ := strings.Cut(g.Source, "/"); rail != LedgerName {
+		return rail
 	}
-	return ""
+	return NoRail
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -72,6 +73,19 @@ func (e *InputError) Error() string {
 
 func (e *InputError) Unwrap() error { return e.Cause }
 
+// ProblemOf words why the file at a path is refused, or nothing for no error.
+func ProblemOf(path string, err error) string {
+	if err == nil {
+		return ""
+	}
+	if input, ok := errors.AsType[*InputError](err); ok {
+		named := *input
+		named.File = path
+		return named.Error()
+	}
+	return fmt.Sprintf("%s: %v", path, err)
+}
+
 // TotalsError is the cause when every row was read and emitted, but the file's
 // balances or trailers do not hold.
 type TotalsError struct {
@@ -101,4 +115,14 @@ type LiveLedger interface {
 	Payments(ctx context.Context, references []string, emit func(*Payment) error) error
 	// OpenKeys emits every key that is now in progress.
 	OpenKeys(ctx context.Context, emit func(*Key) error) error
+	// Rows returns what the ledger now has for each of the actions, from one snapshot.
+	Rows(ctx context.Context, actions []*Action) ([]LedgerRows, error)
+}
+
+// LedgerRows is what a live ledger has that bears on one action.
+type LedgerRows struct {
+	// Payments are those with the action's reference, payment id or key, and the
+	// one that is kept in its place.
+	Payments []Payment
+	Key      *Key // nil if there is none
 }

@@ -61,37 +61,29 @@ func (f Finding) AboutAction() bool { return strings.HasPrefix(string(f), "actio
 // IsGap reports whether the finding stops a rail.
 func (f Finding) IsGap() bool { return f == MissingFile || f == UnreadableFile }
 
-// restsOnSilence reports whether any line at all makes the finding untrue.
-func (f Finding) restsOnSilence() bool {
-	return f == MissingSettlement || f == UncertainNotDebited || f == BeforeStart
-}
-
-// isStray reports whether the finding is a line that may belong to another payment.
-func (f Finding) isStray() bool { return f == UnknownDebit || f == UnreferencedLine }
-
 // MismatchStatus says whose turn it is.
 type MismatchStatus string
 
-// Only Open and Due mismatches stay in the report after the day they were found.
+// Only Open and MismatchScheduled mismatches stay in the report after the day they were found.
 const (
-	Open      MismatchStatus = "open"      // needs a person: it has no action, or one that is held
-	Due       MismatchStatus = "scheduled" // its reversal will be released when it is due
-	Acting    MismatchStatus = "acting"    // its actions are released, and their effect has yet to show
-	Dismissed MismatchStatus = "dismissed" // a person rejected its actions
-	Resolved  MismatchStatus = "resolved"  // closed by a person, until its money changes
-	Mended    MismatchStatus = "mended"    // closed by the facts
+	Open              MismatchStatus = "open"      // needs a person: it has no action, or one that is held
+	MismatchScheduled MismatchStatus = "scheduled" // its reversal will be released when it is due
+	Acting            MismatchStatus = "acting"    // its actions are released, and their effect has yet to show
+	Dismissed         MismatchStatus = "dismissed" // a person rejected its actions
+	Resolved          MismatchStatus = "resolved"  // closed by a person, until its money changes
+	Fixed             MismatchStatus = "mended"    // closed by the facts
 )
 
 // MismatchStatuses lists every status.
-var MismatchStatuses = []MismatchStatus{Open, Due, Acting, Dismissed, Resolved, Mended}
+var MismatchStatuses = []MismatchStatus{Open, MismatchScheduled, Acting, Dismissed, Resolved, Fixed}
 
-// Mismatch is a finding on one subject. It keeps its id from day to day.
+// Mismatch is a finding under one match key. It keeps its id from day to day.
 type Mismatch struct {
 	ID        string
 	Finding   Finding
 	Status    MismatchStatus
 	Rail      string
-	Subject   string
+	MatchKey  MatchKey
 	Reference string
 
 	PaymentID, ClientID, IdemKey string
@@ -103,53 +95,32 @@ type Mismatch struct {
 	FoundOn   Date // when it last opened, or called for a new action
 	Dated     Date // of its latest line or ledger change
 
-	Detail     string
+	Detail     string // for people; nothing is decided by it
 	Suggestion string // a likely partner; it never moves money
-	ActionIDs  string // separated by spaces
+	ActionIDs  string // in order, separated by spaces
 	MoneyStamp string // changes when its money does
 }
 
-func mismatchID(rail, subject string, finding Finding, use Date) string {
-	return stableID("mis_", subject, rail, string(finding), use.String())
+// Place returns where the mismatch's facts are gathered.
+func (m *Mismatch) Place() Place { return Place{m.Rail, m.MatchKey} }
+
+// Closed reports whether a person or the facts have closed the mismatch.
+func (m *Mismatch) Closed() bool {
+	return m.Status == Dismissed || m.Status == Resolved || m.Status == Fixed
 }
 
-// Concerns reports whether the action is one of the mismatch's.
-func (m *Mismatch) Concerns(a *Action) bool { return strings.Contains(m.ActionIDs, a.ID) }
-
-// Unsettled reports whether the mismatch is not closed.
-func (m *Mismatch) Unsettled() bool { return m.Status == Open || m.Status == Due || m.Status == Acting }
-
-// Follow sets the status of a mismatch that still holds from its subject's actions.
-func (m *Mismatch) Follow(actions []*Action) {
-	has := func(test func(*Action) bool) bool {
-		return slices.ContainsFunc(actions, func(a *Action) bool { return m.Concerns(a) && test(a) })
+// ActionsAmong returns those of the actions that are the mismatch's.
+func (m *Mismatch) ActionsAmong(actions []*Action) (its []*Action) {
+	ids := strings.Fields(m.ActionIDs)
+	for _, a := range actions {
+		if _, found := slices.BinarySearch(ids, a.ID); found {
+			its = append(its, a)
+		}
 	}
-	switch {
-	case has(m.Finding.stillTroubles):
-		m.Status = Open
-	case has(func(a *Action) bool { return a.State == Scheduled }):
-		m.Status = Due
-	case m.Finding.AboutAction():
-		m.Status = Mended
-	case has(func(a *Action) bool { return a.State.Released() && !a.Confirmed }):
-		m.Status = Acting
-	case has(func(a *Action) bool { return a.State == Rejected }):
-		m.Status = Dismissed
-	default:
-		m.Status = Open
-	}
+	return its
 }
 
-// stillTroubles reports whether an action keeps a mismatch of this finding with a person.
-func (f Finding) stillTroubles(a *Action) bool {
-	switch f {
-	case ActionOverdue:
-		return a.State.Released()
-	case ActionConflict:
-		return a.State == Held || a.State.Released() && a.State != Ready
-	case ActionUnconfirmed:
-		return a.State == Unconfirmed
-	default:
-		return a.State == Held || a.State == Refused
-	}
+// SetActions says which actions are the mismatch's.
+func (m *Mismatch) SetActions(ids []string) {
+	m.ActionIDs = strings.Join(slices.Compact(slices.Sorted(slices.Values(ids))), " ")
 }

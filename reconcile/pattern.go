@@ -82,6 +82,8 @@ func globTokenAsRegexp(token string) string {
 	return regexp.QuoteMeta(strings.TrimPrefix(token, `\`))
 }
 
+func (p FilePattern) String() string { return p.text }
+
 // Dated reports whether a file's name gives its date.
 func (p FilePattern) Dated() bool { return p.dates != nil }
 
@@ -100,9 +102,10 @@ type Match struct {
 
 var globSpecials = regexp.MustCompile(`[*?[\\]`)
 
-// Find returns the files that fit, in order of path. A relative pattern starts at dir.
-func (p FilePattern) Find(dir string) ([]Match, error) {
-	paths, err := filepath.Glob(Resolve(globSpecials.ReplaceAllString(dir, `\$0`), p.glob))
+// Find returns the files that fit, in order of path, of those that glob lists.
+// A relative pattern starts at dir.
+func (p FilePattern) Find(dir string, glob func(pattern string) ([]string, error)) ([]Match, error) {
+	paths, err := glob(Resolve(globSpecials.ReplaceAllString(dir, `\$0`), p.glob))
 	if err != nil {
 		return nil, err
 	}

@@ -83,3 +83,11 @@ func Quote(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// ShellWord quotes text for a command that someone may paste.
+func ShellWord(text string) string {
+	if strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789-_./:") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,11 +1,14 @@
 package reconcile
 
 import (
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
-// Rail is one way that money moves, with the witnesses that report on it.
+// Rail is one way that money moves, with the sources that report on it.
 type Rail struct {
 	Name string
 	// SettlesWithinDays is how many delivery days a movement may take to show.
@@ -19,24 +22,18 @@ type Rail struct {
 	ApproveAbove map[Currency]int64 // in minor units; larger actions need two people
 	Brake        Brake
 	Deadline     Deadline
+	// SendsReversals is set if we deliver them ourselves, and so know which were never sent.
+	SendsReversals bool
 }
 
-// noRail stands in for the rail of a key that has no payment, and of the ledger.
-const noRail = ""
+// NoRail stands in for the rail of a key that has no payment, and of the ledger.
+const NoRail = ""
 
-// overdueGraceDays is how long past the window an action may go without effect.
-const overdueGraceDays = 5
+// MaxRails is how many rails a config may have.
+const MaxRails = 64
 
-// NeedsTwo reports whether an amount is above the rail's approve_above.
-func (r *Rail) NeedsTwo(amount Money) bool {
-	limit, set := r.ApproveAbove[amount.Currency]
-	return set && amount.Minor > limit
-}
-
-// repeatReach is how many dates apart two payments may be and still repeat each other.
-func (r *Rail) repeatReach() Date { return Date(r.SettlesWithinDays) + 1 }
-
-func (r *Rail) hasPayouts() bool {
+// HasPayouts reports whether a source of the rail lists payouts.
+func (r *Rail) HasPayouts() bool {
 	return slices.ContainsFunc(r.Sources, func(s *Source) bool { return s.ListsPayouts })
 }
 
@@ -50,11 +47,6 @@ type Brake struct {
 
 // DefaultBrake suits a rail where well under 5% of payments go wrong.
 var DefaultBrake = Brake{Mismatches: 100, Percent: 5, Missing: 10, MissingPercent: 50}
-
-func (b Brake) trips(payments, mismatches, missing int) bool {
-	return mismatches > b.Mismatches && mismatches*100 > payments*b.Percent ||
-		missing >= b.Missing && missing*100 > payments*b.MissingPercent
-}
 
 // Deadline is a regulator's limit on how long a shopper waits for a refund.
 type Deadline struct {
@@ -78,7 +70,7 @@ func (d Deadline) Exposure(a *Action, asOf Date) (due Date, penalty Money) {
 // Source is a bank, network or provider whose files report on a rail.
 type Source struct {
 	Feed
-	// ListsPayouts marks a statement of whole batches: no witness of single payments.
+	// ListsPayouts marks a statement of whole batches: it says nothing of single payments.
 	ListsPayouts bool
 	Read         Reader[Line]
 }
@@ -119,7 +111,8 @@ type Settings struct {
 	KeepDays int
 	Ledger   Ledger
 	Rails    []*Rail
-	Hash     string // changes whenever a setting does
+	// ConfigHash is the SHA-256 of the config file.
+	ConfigHash string
 }
 
 // Rail returns the rail with a name, or nil.
@@ -132,12 +125,19 @@ func (s *Settings) Rail(name string) *Rail {
 	return nil
 }
 
-// everyRail is the rail of a key with no payment: as patient and as careful as any.
-func (s *Settings) everyRail() *Rail {
-	every := &Rail{Name: noRail, Brake: s.Rails[0].Brake}
-	for _, rail := range s.Rails {
-		every.SettlesWithinDays = max(every.SettlesWithinDays, rail.SettlesWithinDays)
-		every.HoldAll = every.HoldAll || rail.HoldAll
+// RailOf returns the place of a payment's rail in the settings.
+func (s *Settings) RailOf(p *Payment) (int, error) {
+	if p.Rail == "" && len(s.Rails) == 1 {
+		return 0, nil
 	}
-	return every
+	for i, rail := range s.Rails {
+		if rail.Name == p.Rail || strings.EqualFold(rail.Name, p.Rail) {
+			return i, nil
+		}
+	}
+	cause := fmt.Errorf("%s is not a rail in the config", Quote(p.Rail))
+	if p.Rail == "" {
+		cause = errors.New("with several rails, each payment must name its own")
+	}
+	return 0, &InputError{Row: p.Row, Column: "rail", Cause: cause}
 }

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -36,8 +35,19 @@ type RailSummary struct {
 	State      RailProgress      `json:"state"`
 	Brake      bool              `json:"brake_tripped"`
 	Files      []FileSummary     `json:"files"` // taken in under this date
-	Facts      FactProof         `json:"facts"`
+	Facts      FactTotals        `json:"facts"`
 	Currencies []CurrencySummary `json:"currencies"`
+}
+
+// FactTotals accounts for every payment row and line that a rail keeps:
+// Opening + Taken + Recalled - Dropped - Archived = Closing.
+type FactTotals struct {
+	Opening  int64 `json:"opening"`  // carried in from the date before
+	Taken    int64 `json:"taken"`    // from new files
+	Recalled int64 `json:"recalled"` // from the archive
+	Dropped  int64 `json:"dropped"`  // with a replaced or refused file, or as a live ledger's repeat
+	Archived int64 `json:"archived"`
+	Closing  int64 `json:"closing"` // carried on
 }
 
 // FileSummary accounts for a file's rows: Rows = Kept + Ignored.
@@ -116,45 +126,10 @@ func (s *Summary) ForPerson() (actions, mismatches int64) {
 	return actions, mismatches
 }
 
-func (p *lastPass) summarise() (*Summary, error) {
-	s := &Summary{Version: p.Version, ConfigHash: p.Settings.Hash, Date: p.asOf, Gaps: p.gaps()}
-	s.Whole = p.whole && len(s.Gaps) == 0
-	for _, rail := range p.Settings.Rails {
-		summary := RailSummary{Name: rail.Name, State: RailBehind, Files: []FileSummary{}, Currencies: []CurrencySummary{}}
-		if at := slices.IndexFunc(p.rails, func(r *railState) bool { return r.Rail == rail && r.book.Date == p.asOf }); at >= 0 {
-			p.rails[at].summarise(&summary)
-		}
-		s.Rails = append(s.Rails, summary)
-	}
-	var err error
-	s.Mismatches, s.Actions, err = p.tx.Totals(p.asOf)
-	return s, err
-}
-
-func (r *railState) summarise(s *RailSummary) {
-	s.State, s.Brake, s.Facts = RailReconciled, r.Day.Brake, r.Day.Tally.Facts
-	if r.book.Stopped {
-		s.State = RailStopped
-	}
-	for _, f := range r.files {
-		if f.State == FileTaken && f.TakenOn == r.book.Date {
-			s.Files = append(s.Files, FileSummary{f.Source, f.Path, f.Date, f.SHA256, f.Rows, f.Kept, f.Ignored, f.Proof.Checks})
-		}
-	}
-	slices.SortFunc(s.Files, func(a, b FileSummary) int {
-		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Date, b.Date), cmp.Compare(a.Path, b.Path), cmp.Compare(b.Rows, a.Rows))
-	})
-	for _, t := range r.Day.Tally.Currencies {
-		figure := func(c count) Figure { return Figure{c.Count, Money{c.Minor, t.Currency}.Decimal()} }
-		s.Currencies = append(s.Currencies, CurrencySummary{t.Currency, figure(t.Matched), figure(t.Waiting.plus(r.Day.Aside.of(t.Currency).Waiting)),
-			figure(t.Opening), figure(t.New), figure(t.Cleared), figure(t.Closing)})
-	}
-}
-
 // GapsOn returns the gaps that stop any of the rails, or all gaps if none is named.
 func (s *Summary) GapsOn(rails []string) []Gap {
 	return slices.DeleteFunc(slices.Clone(s.Gaps), func(gap Gap) bool {
-		return len(rails) > 0 && gap.rail() != noRail && !slices.Contains(rails, gap.rail())
+		return len(rails) > 0 && gap.Rail() != NoRail && !slices.Contains(rails, gap.Rail())
 	})
 }
 

@@ -68,23 +68,6 @@ func TestADateBeginsEvenWhenClocksSkipMidnight(t *testing.T) {
 	}
 }
 
-func TestWindowsCountDeliveryDays(t *testing.T) {
-	monday := date(t, "2026-03-02")
-	bank := deliveries{feed: &Feed{Off: [7]bool{time.Sunday: true, time.Saturday: true}, Holidays: []Date{monday + 2}},
-		delivered: []Date{monday, monday + 1, monday + 4, monday + 5, monday + 7}, waived: map[Date]bool{monday + 3: true}}
-	for _, c := range []struct{ asOf, days, want Date }{
-		{1, 0, 1}, {1, 1, 0},
-		{3, 0, 1}, // a holiday and a waived day close nothing
-		{4, 1, 3}, {4, 2, 0},
-		{6, 0, 4}, // nor does a file that comes on a day off
-		{7, 1, 6}, {7, 2, 3},
-	} {
-		if got := (calendar{bank}).closedThrough(monday+c.asOf, int(c.days)) - monday; got != c.want {
-			t.Errorf("%+v: got day %d", c, got)
-		}
-	}
-}
-
 func TestFilePatterns(t *testing.T) {
 	root := t.TempDir()
 	dir := filepath.Join(root, "odd [name]")
@@ -108,7 +91,7 @@ func TestFilePatterns(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := pattern.Find(dir); err != nil || !slices.Equal(got, want) {
+		if got, err := pattern.Find(dir, filepath.Glob); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
 	}
@@ -116,37 +99,6 @@ func TestFilePatterns(t *testing.T) {
 		if _, err := ParseFilePattern(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
-	}
-}
-
-func TestRecordsKeepEveryFact(t *testing.T) {
-	want := facts{
-		payments: []PaymentFact{{Payment{ID: "p", ClientID: "c", IdemKey: "k", OrderID: "ö", Amount: Money{MaxMinor, inr}, Refunded: 5,
-			Status: Pending, CreatedAt: -1, Row: 1 << 30}, Origin{70_000, testStart}, true}},
-		lines: []LineFact{
-			{Line{ID: "l", Type: Chargeback, Status: LineDeclined, Amount: Money{1, usd}, Booking: 7, PayoutID: "po", Net: Money{-9, inr}}, Origin{1, testToday}, 127},
-			{Line{Type: Debit, Amount: Money{0, inr}, OccurredAt: 1 << 31, Row: 2}, Origin{2, testToday}, 0},
-		},
-	}
-	var got facts
-	record := want.encode()
-	if err := got.decode(record); err != nil || !slices.Equal(got.payments, want.payments) || !slices.Equal(got.lines, want.lines) {
-		t.Errorf("got %+v, %v", got, err)
-	}
-	if err := new(facts).decode(record[:len(record)-1]); err == nil {
-		t.Error("a record that was cut short was read")
-	}
-}
-
-func TestAProofThatDoesNotHoldIsAnError(t *testing.T) {
-	rail := &railState{Rail: &Rail{Name: "upi"}}
-	first := sweepTally{Facts: FactProof{Taken: 2, Closing: 2}}
-	first.carry(Money{}, Money{500, inr})
-	if rail.Day.follow(testStart, &first); rail.prove() != nil {
-		t.Fatal(rail.prove())
-	}
-	if rail.Day.follow(testStart+1, &sweepTally{}); rail.prove() == nil {
-		t.Error("a carried record went astray unnoticed")
 	}
 }
 

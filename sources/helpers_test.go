@@ -63,7 +63,7 @@ func describe(lines []reconcile.Line) string {
 			set  bool
 		}{
 			{l.Status.String(), l.Status != reconcile.LineSettled}, {fmt.Sprint("fee=", l.Fee), l.Fee != 0},
-			{"net=" + l.Net.String(), l.Net.Currency != 0}, {"of=" + l.ProviderID, l.ProviderID != ""},
+			{"net=" + l.Net.String(), l.Net.Currency != 0}, {"of=" + l.DebitID(), l.DebitID() != ""},
 			{"payout=" + l.PayoutID, l.PayoutID != ""}, {"as=" + l.PayoutReference, l.PayoutReference != ""},
 			{l.OccurredAt.In(time.UTC).Format("01-02T15:04"), l.OccurredAt != 0},
 		} {

@@ -129,7 +129,7 @@ func TestLedgerExports(t *testing.T) {
 	euro, _ := reconcile.ParseCurrency("EUR")
 	ten := reconcile.Money{Minor: 1000, Currency: euro}
 	if err != nil || len(payments) != 2 ||
-		payments[0] != (reconcile.Payment{ID: "p1", Rail: "card", Amount: ten, Refunded: 1000, Status: reconcile.Succeeded, CreatedAt: 1772409600, Row: 2}) ||
+		payments[0] != (reconcile.Payment{ID: "p1", Rail: "card", Amount: ten, Refunded: 1000, FullyRefunded: true, Status: reconcile.Succeeded, CreatedAt: 1772409600, Row: 2}) ||
 		payments[1] != (reconcile.Payment{ID: "p2", Reference: "R2", OrderID: "o2", Rail: "upi", Amount: ten, Refunded: 250, Status: reconcile.Pending, CreatedAt: 1772409600, Row: 3}) {
 		t.Errorf("got %+v, %v", payments, err)
 	}

@@ -1,9 +1,8 @@
 package store
 
 import (
-	"slices"
-
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 var actions = newTable("actions", func(c *columns, a *reconcile.Action) {
@@ -11,33 +10,43 @@ var actions = newTable("actions", func(c *columns, a *reconcile.Action) {
 	text(c, "kind", &a.Kind)
 	text(c, "state", &a.State)
 	text(c, "rail", &a.Rail)
-	text(c, "subject", &a.Subject)
+	text(c, "subject", &a.MatchKey)
 	text(c, "reference", &a.Reference)
 	text(c, "payment_id", &a.PaymentID)
 	text(c, "client_id", &a.ClientID)
 	text(c, "idem_key", &a.IdemKey)
 	text(c, "line_id", &a.LineID)
+	text(c, "provider_id", &a.ProviderID)
 	money(c, "amount_minor", "amount_currency", &a.Amount)
 	text(c, "expected_status", &a.ExpectedStatus)
 	flag(c, "ends_payment", &a.Ends)
 	text(c, "debit", &a.Debit)
 	text(c, "finding", &a.Finding)
 	text(c, "mismatch_id", &a.MismatchID)
-	text(c, "note", &a.Note)
+	causes(c, &a.Causes)
+	text(c, "answer", &a.Answer)
 	word(c, "paid_on", &a.PaidOn)
 	word(c, "proposed_on", &a.ProposedOn)
 	word(c, "released_on", &a.ReleasedOn)
 	flag(c, "was_released", &a.WasReleased)
+	flag(c, "was_in_doubt", &a.WasInDoubt)
+	flag(c, "done_after_rejection", &a.DoneAfterRejection)
 	flag(c, "paused", &a.Paused)
 	flag(c, "confirmed", &a.Confirmed)
+	document(c, "reviewed", &a.Reviewed)
 	number(c, "returned_before", &a.ReturnedBefore)
 	number(c, "recorded_before", &a.RecordedBefore)
 	flag(c, "needs_two", &a.NeedsTwo)
 	text(c, "signed_by", &a.SignedBy)
 	flag(c, "by_hand", &a.ByHand)
 	text(c, "money_stamp", &a.MoneyStamp)
-	subjectKey(c, a.Subject)
+	matchKeyHash(c, a.MatchKey)
 })
+
+func causes(c *columns, field *reconcile.Causes) {
+	text(c, "causes", &field.Codes)
+	text(c, "causes_about", &field.Abouts)
+}
 
 // isUnderWay picks the actions whose effect has yet to show.
 const isUnderWay = `state IN ('scheduled', 'held', 'ready', 'sending', 'unconfirmed', 'refused', 'done') AND confirmed = 0`
@@ -83,26 +92,28 @@ func (tx *Tx) Actions(ids []string) ([]*reconcile.Action, error) {
 	return among(tx, actions, "id", ids)
 }
 
-// ActionsOn implements [reconcile.Tx].
-func (tx *Tx) ActionsOn(subjects []string) ([]*reconcile.Action, error) {
-	return onSubjects(tx, actions, subjects, func(a *reconcile.Action) string { return a.Subject })
+// ActionsOn implements [engine.Tx].
+func (tx *Tx) ActionsOn(keys []reconcile.MatchKey) ([]*reconcile.Action, error) {
+	return onMatchKeys(tx, actions, keys, func(a *reconcile.Action) reconcile.MatchKey { return a.MatchKey })
 }
 
-// SaveActions implements [reconcile.Tx]. Each change of state joins the feed.
-func (tx *Tx) SaveActions(changes []reconcile.Change[reconcile.Action]) error {
-	if err := actions.save(tx, changes, func(a *reconcile.Action) string { return a.ID }); err != nil {
-		return err
-	}
+// SaveActions implements [engine.Tx]. Each change of state joins the feed.
+func (tx *Tx) SaveActions(changes []engine.Change[reconcile.Action]) error {
 	var feed [][]any
 	for _, change := range changes {
-		if change.Old == nil || change.Old.State != change.New.State {
-			feed = append(feed, []any{change.New.ID, string(change.New.State)})
+		move, err := change.New.MoveSince(change.Old)
+		if err != nil {
+			return err
+		}
+		if move != nil {
+			feed = append(feed, []any{change.New.ID, string(move.To), string(move.Kind), move.Actor, move.Run.String(), move.Causes.Codes})
 		}
 	}
-	if len(feed) == 0 {
-		return nil
+	err := actions.save(tx, changes, func(a *reconcile.Action) string { return a.ID })
+	if err != nil || len(feed) == 0 {
+		return err
 	}
-	return tx.insert("action_changes", []string{"action_id", "state"}, feed)
+	return tx.insert("action_changes", []string{"action_id", "state", "event", "actor", "run", "causes"}, feed)
 }
 
 // StateChange is an entry in the feed.
@@ -125,18 +136,4 @@ func (tx *Tx) EachChange(after int64, filter ActionFilter, each func(StateChange
 		}
 		return each(StateChange{r.int(0), reconcile.ActionState(r.text(1)), action})
 	})
-}
-
-// StandingActions returns those of the ids that may be carried out now: released,
-// not paused, and on a rail that no gap has stopped.
-func (tx *Tx) StandingActions(ids []string) ([]*reconcile.Action, error) {
-	books, err := tx.Books()
-	if err != nil {
-		return nil, err
-	}
-	found, err := tx.Actions(ids)
-	return slices.DeleteFunc(found, func(a *reconcile.Action) bool {
-		stopped := slices.ContainsFunc(books, func(b *reconcile.Book) bool { return b.Rail == a.Rail && b.Stopped })
-		return stopped || a.Paused || !a.State.Released()
-	}), err
 }

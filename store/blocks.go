@@ -3,18 +3,18 @@ package store
 import (
 	"fmt"
 
-	"reconcile/internal/records"
+	"reconcile/reconcile/engine"
 )
 
-func eachBlock(each func(records.Block)) func(row) error {
+func eachBlock(each func(engine.Block)) func(row) error {
 	return func(r row) error {
-		each(records.Block{ID: r.int(0), Data: r.bytes(1)})
+		each(engine.Block{ID: r.int(0), Data: r.bytes(1)})
 		return nil
 	}
 }
 
-// PutBlocks implements [records.Table].
-func (tx *Tx) PutBlocks(blocks []records.Block) error {
+// PutBlocks implements [engine.Tx].
+func (tx *Tx) PutBlocks(blocks []engine.Block) error {
 	rows := make([][]any, len(blocks))
 	for i, block := range blocks {
 		rows[i] = []any{block.ID, block.Data}
@@ -25,19 +25,19 @@ func (tx *Tx) PutBlocks(blocks []records.Block) error {
 	return nil
 }
 
-// Blocks implements [records.Table].
-func (tx *Tx) Blocks(ids []int64, each func(records.Block)) error {
+// Blocks implements [engine.Tx].
+func (tx *Tx) Blocks(ids []int64, each func(engine.Block)) error {
 	return inBatches(ids, func(list string, args []any) error {
 		return tx.query("SELECT id, data FROM blocks WHERE id IN "+list, args, eachBlock(each))
 	})
 }
 
-// BlockRange implements [records.Table].
-func (tx *Tx) BlockRange(from, to int64, each func(records.Block)) error {
+// BlockRange implements [engine.Tx].
+func (tx *Tx) BlockRange(from, to int64, each func(engine.Block)) error {
 	return tx.query("SELECT id, data FROM blocks WHERE id >= $1 AND id < $2 ORDER BY id", []any{from, to}, eachBlock(each))
 }
 
-// DeleteBlocks implements [records.Table].
+// DeleteBlocks implements [engine.Tx].
 func (tx *Tx) DeleteBlocks(from, to int64) error {
 	return tx.exec("DELETE FROM blocks WHERE id >= $1 AND id < $2", from, to)
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // Step is what an attempt does.
@@ -72,6 +72,6 @@ func (tx *Tx) Attempts(actionIDs []string) ([]*Attempt, error) {
 }
 
 // SaveAttempts adds attempts, or records their outcomes.
-func (tx *Tx) SaveAttempts(changes []reconcile.Change[Attempt]) error {
+func (tx *Tx) SaveAttempts(changes []engine.Change[Attempt]) error {
 	return attempts.save(tx, changes, (*Attempt).id)
 }

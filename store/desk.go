@@ -6,7 +6,7 @@ import (
 	"reconcile/reconcile"
 )
 
-var lineLinks = newTable("line_links", func(c *columns, l *reconcile.LineLink) {
+var manualMatches = newTable("line_links", func(c *columns, l *reconcile.ManualMatch) {
 	text(c, "rail", &l.Rail)
 	text(c, "from_subject", &l.From)
 	text(c, "to_subject", &l.To)
@@ -15,72 +15,34 @@ var lineLinks = newTable("line_links", func(c *columns, l *reconcile.LineLink) {
 
 var touched = newTable("touched", func(c *columns, p *reconcile.Place) {
 	text(c, "rail", &p.Rail)
-	text(c, "subject", &p.Subject)
+	text(c, "subject", &p.MatchKey)
 })
 
-// LineLinks implements [reconcile.Tx].
-func (tx *Tx) LineLinks() ([]reconcile.LineLink, error) {
-	return values(lineLinks.all(tx, "ORDER BY rail, from_subject"))
+// ManualMatches implements [engine.Tx].
+func (tx *Tx) ManualMatches() ([]reconcile.ManualMatch, error) {
+	return values(manualMatches.all(tx, "ORDER BY rail, from_subject"))
 }
 
-// Link records that one subject's lines belong to another.
-func (tx *Tx) Link(link reconcile.LineLink) error { return lineLinks.insert(tx, &link) }
+// AddManualMatch records that the lines under one match key belong to another.
+func (tx *Tx) AddManualMatch(match reconcile.ManualMatch) error {
+	return manualMatches.insert(tx, &match)
+}
 
-// Touch tells the next run to decide the subjects again.
-func (tx *Tx) Touch(places ...*reconcile.Place) error { return touched.insert(tx, places...) }
+// Touch implements [engine.Tx].
+func (tx *Tx) Touch(places ...reconcile.Place) error {
+	rows := make([]*reconcile.Place, len(places))
+	for i := range places {
+		rows[i] = &places[i]
+	}
+	return touched.insert(tx, rows...)
+}
 
-// Touched implements [reconcile.Tx].
+// Touched implements [engine.Tx].
 func (tx *Tx) Touched() ([]reconcile.Place, error) { return values(touched.all(tx, "")) }
 
-// ClearTouched implements [reconcile.Tx].
+// ClearTouched implements [engine.Tx].
 func (tx *Tx) ClearTouched(rail string) error {
 	return tx.exec("DELETE FROM touched WHERE rail = $1", rail)
-}
-
-// UpdateActions is how anything but a run changes actions: it saves them, brings
-// their mismatches into step, and has the next run look at their subjects.
-func (tx *Tx) UpdateActions(changes []reconcile.Change[reconcile.Action]) error {
-	if err := tx.SaveActions(changes); err != nil {
-		return err
-	}
-	var places []*reconcile.Place
-	var subjects []string
-	for _, change := range changes {
-		a := change.New
-		places = append(places, &reconcile.Place{Rail: a.Rail, Subject: a.Subject})
-		// A step from one released state to another changes no mismatch's status.
-		if change.Old == nil || !change.Old.State.Released() || !a.State.Released() || change.Old.State == reconcile.Unconfirmed {
-			subjects = append(subjects, a.Subject)
-		}
-	}
-	if err := tx.followActions(subjects); err != nil {
-		return err
-	}
-	return tx.Touch(places...)
-}
-
-func (tx *Tx) followActions(subjects []string) error {
-	all, err := tx.ActionsOn(subjects)
-	if err != nil {
-		return err
-	}
-	bySubject := map[string][]*reconcile.Action{}
-	for _, a := range all {
-		bySubject[a.Subject] = append(bySubject[a.Subject], a)
-	}
-	theirs, err := tx.MismatchesOn(subjects)
-	if err != nil {
-		return err
-	}
-	var changes []reconcile.Change[reconcile.Mismatch]
-	for _, old := range theirs {
-		if m := *old; m.Unsettled() {
-			if m.Follow(bySubject[m.Subject]); m != *old {
-				changes = append(changes, reconcile.Change[reconcile.Mismatch]{Old: old, New: &m})
-			}
-		}
-	}
-	return tx.SaveMismatches(changes)
 }
 
 // AuditEntry is one decision of one person.
@@ -91,7 +53,7 @@ type AuditEntry struct {
 	OSUser  string
 	Verb    string
 	Target  string // an action, a mismatch or a source
-	Subject string
+	Subject reconcile.MatchKey
 	What    string // what was decided, in words
 	Note    string
 	Hash    string // of this entry and the hash before it
@@ -127,7 +89,7 @@ func (tx *Tx) EachAudit(each func(*AuditEntry) error) error {
 	return audit.each(tx, "ORDER BY seq", nil, each)
 }
 
-// AuditOn returns the entries on a subject, oldest first.
-func (tx *Tx) AuditOn(subject string) ([]*AuditEntry, error) {
-	return audit.all(tx, "WHERE subject = $1 ORDER BY seq", subject)
+// AuditOn returns the entries on a match key, oldest first.
+func (tx *Tx) AuditOn(key reconcile.MatchKey) ([]*AuditEntry, error) {
+	return audit.all(tx, "WHERE subject = $1 ORDER BY seq", string(key))
 }

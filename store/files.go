@@ -1,6 +1,9 @@
 package store
 
-import "reconcile/reconcile"
+import (
+	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
+)
 
 var files = newTable("files", func(c *columns, f *reconcile.File) {
 	text(c, "rail", &f.Rail)
@@ -15,6 +18,8 @@ var files = newTable("files", func(c *columns, f *reconcile.File) {
 	number(c, "rows_read", &f.Rows)
 	number(c, "rows_kept", &f.Kept)
 	number(c, "rows_ignored", &f.Ignored)
+	number(c, "payments", &f.Payments)
+	number(c, "payments_with_key", &f.PaymentsWithKey)
 	document(c, "proof", &f.Proof)
 	text(c, "problem", &f.Problem)
 })
@@ -24,7 +29,7 @@ var waivers = newTable("waivers", func(c *columns, w *reconcile.Waiver) {
 	word(c, "date", &w.Date)
 })
 
-// Files implements [reconcile.Tx].
+// Files implements [engine.Tx].
 func (tx *Tx) Files(rail string) ([]*reconcile.File, error) {
 	return files.all(tx, "WHERE rail = $1 ORDER BY version", rail)
 }
@@ -34,8 +39,8 @@ func (tx *Tx) AllFiles() ([]*reconcile.File, error) {
 	return files.all(tx, "ORDER BY date, source, path, rail, version")
 }
 
-// SaveFiles implements [reconcile.Tx].
-func (tx *Tx) SaveFiles(changes []reconcile.Change[reconcile.File]) error {
+// SaveFiles implements [engine.Tx].
+func (tx *Tx) SaveFiles(changes []engine.Change[reconcile.File]) error {
 	var rows []*reconcile.File
 	for _, change := range changes {
 		if old := change.Old; old != nil {
@@ -50,7 +55,7 @@ func (tx *Tx) SaveFiles(changes []reconcile.Change[reconcile.File]) error {
 	return files.insert(tx, rows...)
 }
 
-// Waivers implements [reconcile.Tx].
+// Waivers implements [engine.Tx].
 func (tx *Tx) Waivers() ([]reconcile.Waiver, error) {
 	return values(waivers.all(tx, "ORDER BY date, source"))
 }

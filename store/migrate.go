@@ -1,10 +1,13 @@
 package store
 
 import (
+	"context"
 	"embed"
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"reconcile/reconcile/engine"
 )
 
 // Migration N is the files migrations/00N_name.sql and, for one database only,
@@ -43,7 +46,7 @@ func isCurrent(s session) (bool, error) {
 	return version == latestVersion, err
 }
 
-func migrate(s session) error {
+func migrate(ctx context.Context, s session) error {
 	if err := s.lockSchema(); err != nil {
 		return err
 	}
@@ -54,6 +57,7 @@ func migrate(s session) error {
 	if err != nil {
 		return err
 	}
+	from := version
 	for version++; version <= latestVersion; version++ {
 		var shared, own string
 		for _, name := range migrationFiles(version) {
@@ -69,6 +73,11 @@ func migrate(s session) error {
 		}
 		if err := s.script(s.dialect().types.Replace(shared + own)); err != nil {
 			return fmt.Errorf("upgrading to format %d: %w", version, err)
+		}
+	}
+	if from > 0 && from < 3 {
+		if err := engine.UpgradeFromFormat2(ctx, &Tx{s}); err != nil {
+			return fmt.Errorf("upgrading to format 3: %w", err)
 		}
 	}
 	return s.setVersion(latestVersion)

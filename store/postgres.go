@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"reconcile/reconcile/engine"
+
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/zeebo/xxh3"
-
-	"reconcile/reconcile"
 )
 
 // The store keeps no state in a connection: locks and settings end with their
@@ -91,7 +91,7 @@ func (s *postgresSession) lockRails(rails []string) error {
 		case locked:
 			rails = rails[1:]
 		case time.Now().After(deadline):
-			return reconcile.ErrBusy
+			return engine.ErrBusy
 		default:
 			time.Sleep(lockPatience / 20)
 		}

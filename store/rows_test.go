@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/records"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 var rupee, _ = reconcile.ParseCurrency("INR")
@@ -39,7 +39,9 @@ func filled[Row any]() *Row {
 			switch {
 			case field.Kind() == reflect.Struct:
 				for i := range field.NumField() {
-					fill(field.Field(i))
+					if field.Type().Field(i).IsExported() {
+						fill(field.Field(i))
+					}
 				}
 			case field.Kind() == reflect.Slice:
 				field.Set(reflect.MakeSlice(field.Type(), 1, 1))
@@ -60,26 +62,30 @@ func filled[Row any]() *Row {
 func TestEveryFieldComesBackAsItWent(t *testing.T) {
 	eachStore(t, func(t *testing.T, location string) {
 		action, mismatch, file := filled[reconcile.Action](), filled[reconcile.Mismatch](), filled[reconcile.File]()
-		book, waiver, link, place := filled[reconcile.Book](), filled[reconcile.Waiver](), filled[reconcile.LineLink](), filled[reconcile.Place]()
+		book, waiver, link, place := filled[engine.RailStatus](), filled[reconcile.Waiver](), filled[reconcile.ManualMatch](), filled[reconcile.Place]()
 		blank := &reconcile.Action{}
+		action.State = reconcile.Unborn
+		held := *action
+		must(t, held.Apply(reconcile.Event{Kind: reconcile.Hold, Causes: action.Causes}))
+		action.State = reconcile.Held
 		change(t, open(t, location), func(tx *Tx) error {
-			return errors.Join(tx.SaveActions(added(action, blank)), tx.SaveMismatches(added(mismatch)), tx.SaveFiles(added(file)),
-				tx.SaveBook(book), tx.Waive(*waiver), tx.Link(*link), tx.Touch(place))
+			return errors.Join(tx.SaveActions(added(&held, blank)), tx.SaveMismatches(added(mismatch)), tx.SaveFiles(added(file)),
+				tx.SaveRail(book), tx.Waive(*waiver), tx.AddManualMatch(*link), tx.Touch(*place))
 		})
 		read(t, open(t, location), func(tx *Tx) {
 			got(tx.Actions([]string{action.ID, "absent"})).want(t, []*reconcile.Action{action})
 			got(tx.Actions([]string{""})).want(t, []*reconcile.Action{blank})
-			got(tx.ActionsOn([]string{action.Subject, action.Subject})).want(t, []*reconcile.Action{action})
+			got(tx.ActionsOn([]reconcile.MatchKey{action.MatchKey, action.MatchKey})).want(t, []*reconcile.Action{action})
 			got(tx.Mismatches([]string{mismatch.ID})).want(t, []*reconcile.Mismatch{mismatch})
-			got(tx.MismatchesOn([]string{mismatch.Subject})).want(t, []*reconcile.Mismatch{mismatch})
+			got(tx.MismatchesOn([]reconcile.MatchKey{mismatch.MatchKey})).want(t, []*reconcile.Mismatch{mismatch})
 			got(tx.Files(file.Rail)).want(t, []*reconcile.File{file})
-			got(tx.Books()).want(t, []*reconcile.Book{book})
+			got(tx.Rails()).want(t, []*engine.RailStatus{book})
 			got(tx.Waivers()).want(t, []reconcile.Waiver{*waiver})
-			got(tx.LineLinks()).want(t, []reconcile.LineLink{*link})
+			got(tx.ManualMatches()).want(t, []reconcile.ManualMatch{*link})
 			got(tx.Touched()).want(t, []reconcile.Place{*place})
 		})
 		change(t, open(t, location), func(tx *Tx) error {
-			must(t, tx.ClearTouched(place.Rail), tx.SaveFiles([]reconcile.Change[reconcile.File]{{Old: file}}))
+			must(t, tx.ClearTouched(place.Rail), tx.SaveFiles([]engine.Change[reconcile.File]{{Old: file}}))
 			got(tx.Touched()).want(t, []reconcile.Place{})
 			got(tx.AllFiles()).want(t, nil)
 			return nil
@@ -87,21 +93,21 @@ func TestEveryFieldComesBackAsItWent(t *testing.T) {
 	})
 }
 
-func TestBlocksAndMemoriesKeepEveryByte(t *testing.T) {
+func TestBlocksAndStatesKeepEveryByte(t *testing.T) {
 	eachStore(t, func(t *testing.T, location string) {
 		s, random := open(t, location), rand.NewChaCha8([32]byte{})
-		var blocks []records.Block
+		var blocks []engine.Block
 		for i, size := range []int{1, 8100, 8101, 16384, 1 << 20} {
-			blocks = append(blocks, records.Block{ID: 1<<60 + int64(i), Data: make([]byte, size)})
+			blocks = append(blocks, engine.Block{ID: 1<<60 + int64(i), Data: make([]byte, size)})
 			_, _ = random.Read(blocks[i].Data)
 		}
-		book := &reconcile.Book{Rail: "upi"}
+		book := &engine.RailStatus{Rail: "upi"}
 		change(t, s, func(tx *Tx) error {
-			return errors.Join(tx.PutBlocks(blocks[3:]), tx.PutBlocks(blocks[:3]), tx.SaveBook(book), tx.AddMemory("upi", 1, blocks[4].Data))
+			return errors.Join(tx.PutBlocks(blocks[3:]), tx.PutBlocks(blocks[:3]), tx.SaveRail(book), tx.AddState("upi", 1, blocks[4].Data))
 		})
-		var found []records.Block
-		keep := func(b records.Block) { found = append(found, records.Block{ID: b.ID, Data: bytes.Clone(b.Data)}) }
-		expect := func(err error, want ...records.Block) {
+		var found []engine.Block
+		keep := func(b engine.Block) { found = append(found, engine.Block{ID: b.ID, Data: bytes.Clone(b.Data)}) }
+		expect := func(err error, want ...engine.Block) {
 			t.Helper()
 			if must(t, err); !reflect.DeepEqual(found, want) {
 				t.Errorf("got %d blocks, which are not the %d wanted", len(found), len(want))
@@ -115,18 +121,46 @@ func TestBlocksAndMemoriesKeepEveryByte(t *testing.T) {
 			must(t, tx.DeleteBlocks(blocks[1].ID, blocks[4].ID))
 			expect(tx.BlockRange(0, math.MaxInt64, keep), blocks[0], blocks[4])
 
-			got(bytes.Equal(got(tx.Memory("upi", 1)).must(t), blocks[4].Data), nil).want(t, true)
-			got(tx.Memory("card", 1)).want(t, nil)
-			must(t, tx.SaveBook(book))
-			got(tx.Memory("upi", 1)).want(t, nil)
+			got(bytes.Equal(got(tx.State("upi", 1)).must(t), blocks[4].Data), nil).want(t, true)
+			got(tx.State("card", 1)).want(t, nil)
+			must(t, tx.SaveRail(book))
+			got(tx.State("upi", 1)).want(t, nil)
 			return nil
 		})
 	})
 }
 
-func actionOn(reference string, state reconcile.ActionState, minor int64) *reconcile.Action {
-	return &reconcile.Action{Subject: reference, State: state, Order: reconcile.Order{ID: "act_" + reference, Kind: reconcile.Reverse,
-		Rail: "upi", Reference: reference, Amount: reconcile.Money{Minor: minor, Currency: rupee}}}
+// actionOn returns a new reversal, after one event.
+func actionOn(reference string, event reconcile.EventKind, minor int64) *reconcile.Action {
+	a := &reconcile.Action{MatchKey: reconcile.MatchKey(reference), Instruction: reconcile.Instruction{ID: "act_" + reference,
+		Kind: reconcile.Reverse, Rail: "upi", Reference: reference, Amount: reconcile.Money{Minor: minor, Currency: rupee}}}
+	if err := a.Apply(reconcile.Event{Kind: event}); err != nil {
+		panic(err)
+	}
+	return a
+}
+
+func TestAChangeOfStateNeedsAnEvent(t *testing.T) {
+	eachStore(t, func(t *testing.T, location string) {
+		held := actionOn("A", reconcile.Hold, 1)
+		change(t, open(t, location), func(tx *Tx) error {
+			must(t, tx.SaveActions(added(held)))
+			forced, approved := *held, *held
+			forced.State = reconcile.Ready
+			expectError(t, tx.SaveActions([]engine.Change[reconcile.Action]{{Old: held, New: &forced}}), "no event")
+			expectError(t, tx.SaveActions(added(&reconcile.Action{State: reconcile.Ready})), "no event")
+
+			must(t, approved.Apply(reconcile.Event{Kind: reconcile.Approve, Actor: "ops", Run: someDate}))
+			must(t, tx.SaveActions([]engine.Change[reconcile.Action]{{Old: held, New: &approved}}))
+			var moves []string
+			err := tx.query("SELECT state, event, actor, run FROM action_changes WHERE seq > 1", nil, func(r row) error {
+				moves = append(moves, r.text(0), r.text(1), r.text(2), r.text(3))
+				return nil
+			})
+			got(moves, err).want(t, []string{"ready", "approve", "ops", someDate.String()})
+			return nil
+		})
+	})
 }
 
 func referencesOf(tx *Tx, filter ActionFilter) (references []string, err error) {
@@ -141,9 +175,9 @@ func TestActionsAreListedInByteOrderAndFiltered(t *testing.T) {
 	eachStore(t, func(t *testing.T, location string) {
 		change(t, open(t, location), func(tx *Tx) error {
 			for _, reference := range []string{"é", "a", "_", "B", "10", "9", "007", "7"} {
-				must(t, tx.SaveActions(added(actionOn(reference, reconcile.Ready, 1))))
+				must(t, tx.SaveActions(added(actionOn(reference, reconcile.Release, 1))))
 			}
-			must(t, tx.SaveActions(added(actionOn("b", reconcile.Held, 1))))
+			must(t, tx.SaveActions(added(actionOn("b", reconcile.Hold, 1))))
 			got(referencesOf(tx, ActionFilter{})).want(t, []string{"007", "10", "7", "9", "B", "_", "a", "b", "é"})
 			got(referencesOf(tx, ActionFilter{Rails: []string{"card", "upi"}, States: []reconcile.ActionState{reconcile.Held}})).want(t, []string{"b"})
 			got(referencesOf(tx, ActionFilter{Rails: []string{"upi' OR '' = '"}})).want(t, nil)
@@ -156,28 +190,31 @@ func TestManyActionsChangeAtOnceAndJoinTheFeed(t *testing.T) {
 	eachStore(t, func(t *testing.T, location string) {
 		const count, minor = insertBatch + 3, 1<<40 + 1
 		var held []*reconcile.Action
-		var subjects []string
-		var changes []reconcile.Change[reconcile.Action]
+		var keys []reconcile.MatchKey
+		var changes []engine.Change[reconcile.Action]
 		for i := range count {
-			held, subjects = append(held, actionOn(fmt.Sprint(i), reconcile.Held, minor)), append(subjects, fmt.Sprint(i))
+			held, keys = append(held, actionOn(fmt.Sprint(i), reconcile.Hold, minor)), append(keys, reconcile.MatchKey(fmt.Sprint(i)))
 			changed := *held[i]
-			if changed.Note = "looked at"; i%2 == 1 {
-				changed.Release(someDate)
+			if changed.Answer = "looked at"; i%2 == 1 {
+				must(t, changed.Apply(reconcile.Event{Kind: reconcile.Approve}))
+				changed.ReleasedOn = someDate
 			}
-			changes = append(changes, reconcile.Change[reconcile.Action]{Old: held[i], New: &changed})
+			changes = append(changes, engine.Change[reconcile.Action]{Old: held[i], New: &changed})
 		}
 		s := open(t, location)
 		change(t, s, func(tx *Tx) error { return tx.SaveActions(added(held...)) })
 		change(t, s, func(tx *Tx) error { return tx.SaveActions(changes) })
 		read(t, s, func(tx *Tx) {
-			got(len(got(tx.ActionsOn(subjects)).must(t)), nil).want(t, count)
+			got(len(got(tx.ActionsOn(keys)).must(t)), nil).want(t, count)
 			var feed []StateChange
 			must(t, tx.EachChange(count-1, ActionFilter{}, func(c StateChange) error {
 				feed = append(feed, c)
 				return nil
 			}))
 			got(len(feed), nil).want(t, 1+count/2)
-			got(feed[:2], nil).want(t, []StateChange{{count, reconcile.Held, changes[count-1].New}, {count + 1, reconcile.Ready, changes[1].New}})
+			stored := got(tx.Actions([]string{changes[count-1].New.ID})).must(t)[0]
+			got(feed[0], nil).want(t, StateChange{count, reconcile.Held, stored})
+			got([]string{stored.Answer, string(feed[1].State), feed[1].Action.ID}, nil).want(t, []string{"looked at", "ready", changes[1].New.ID})
 
 			_, totals, err := tx.Totals(someDate)
 			var lines []string
@@ -192,13 +229,13 @@ func TestManyActionsChangeAtOnceAndJoinTheFeed(t *testing.T) {
 
 func TestAMismatchComesWithItsOwnActions(t *testing.T) {
 	eachStore(t, func(t *testing.T, location string) {
-		first, second, stranger := actionOn("A", reconcile.Held, 1), actionOn("A", reconcile.Held, 2), actionOn("A", reconcile.Held, 3)
+		first, second, stranger := actionOn("A", reconcile.Hold, 1), actionOn("A", reconcile.Hold, 2), actionOn("A", reconcile.Hold, 3)
 		first.ID, second.ID, stranger.ID = "act_1", "act_2", "act_3"
 		change(t, open(t, location), func(tx *Tx) error {
 			must(t, tx.SaveActions(added(stranger, second, first)), tx.SaveMismatches(added(
-				&reconcile.Mismatch{ID: "with", Subject: "A", Status: reconcile.Open, ActionIDs: "act_1 act_2"},
-				&reconcile.Mismatch{ID: "without", Subject: "A", Status: reconcile.Open},
-				&reconcile.Mismatch{ID: "closed", Subject: "A", Status: reconcile.Resolved})))
+				&reconcile.Mismatch{ID: "with", MatchKey: "A", Status: reconcile.Open, ActionIDs: "act_1 act_2"},
+				&reconcile.Mismatch{ID: "without", MatchKey: "A", Status: reconcile.Open},
+				&reconcile.Mismatch{ID: "closed", MatchKey: "A", Status: reconcile.Resolved})))
 			var lines []string
 			err := tx.EachMismatch(MismatchFilter{Statuses: []reconcile.MismatchStatus{reconcile.Open}}, func(m *reconcile.Mismatch, its []*reconcile.Action) error {
 				line := m.ID

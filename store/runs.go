@@ -27,16 +27,16 @@ var runs = newTable("runs", func(c *columns, r *Run) {
 	document(c, "summary", &r.Summary)
 })
 
-// NextRunID implements [reconcile.Tx].
-func (tx *Tx) NextRunID() (id int64, err error) {
-	err = tx.query("INSERT INTO run_ids DEFAULT VALUES RETURNING id", nil, func(r row) error {
+// NextID implements [engine.Tx].
+func (tx *Tx) NextID() (id int64, err error) {
+	err = tx.query("INSERT INTO ids DEFAULT VALUES RETURNING id", nil, func(r row) error {
 		id = r.int(0)
 		return nil
 	})
 	return id, err
 }
 
-// SaveRun implements [reconcile.Tx]. Runs are numbered as they finish, under
+// SaveRun implements [engine.Tx]. Runs are numbered as they finish, under
 // the lock on decisions, so the last has the newest summary.
 func (tx *Tx) SaveRun(rails []string, summary *reconcile.Summary, started, finished time.Time) error {
 	run := &Run{Date: summary.Date, Rails: strings.Join(rails, " "), StartedAt: started, FinishedAt: finished, Summary: *summary}
@@ -60,7 +60,7 @@ func (tx *Tx) LastRunsSince(since reconcile.Date) ([]*Run, error) {
 	return runs.all(tx, "WHERE id IN (SELECT max(id) FROM runs WHERE date >= $1 GROUP BY date) ORDER BY id", since.String())
 }
 
-// LastSummary implements [reconcile.Tx].
+// LastSummary implements [engine.Tx].
 func (tx *Tx) LastSummary() (*reconcile.Summary, error) {
 	last, err := tx.Runs(1)
 	if len(last) == 0 {

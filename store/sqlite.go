@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"reconcile/reconcile/engine"
+
 	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
-
-	"reconcile/reconcile"
 )
 
 // sqliteFile is the path of an embedded store.
@@ -97,7 +97,7 @@ func (s *sqliteSession) claim(path string, create, forRun bool) (string, error) 
 		if locked, err := s.runLock.TryLock(); err != nil {
 			return "", err
 		} else if !locked {
-			return "", reconcile.ErrBusy
+			return "", engine.ErrBusy
 		}
 	}
 	// modeof gives the journal the store's own permissions.

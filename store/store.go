@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // Store is a handle on a store. It is safe for concurrent use.
@@ -29,7 +30,7 @@ const (
 
 // backend is what differs between the databases.
 type backend interface {
-	// begin returns reconcile.ErrBusy if a run has one of the rails.
+	// begin returns engine.ErrBusy if a run has one of the rails.
 	begin(ctx context.Context, why purpose, rails []string) (session, error)
 	close()
 }
@@ -67,6 +68,17 @@ func IsPostgres(location string) bool {
 	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
+// Locate checks the setting `store`, and makes a file's path absolute.
+func Locate(dir, setting string) (string, error) {
+	if IsPostgres(setting) {
+		return setting, nil
+	}
+	if strings.ContainsAny(setting, ":=$") || strings.HasPrefix(setting, "~") { // a slip must not become a new, empty store
+		return "", errors.New("store: give a file's path with no ~, a URL that starts with postgres://, or ${VARIABLE}")
+	}
+	return reconcile.Resolve(dir, setting), nil
+}
+
 // Open returns the store at a PostgreSQL URL or in a SQLite file. Nothing is
 // connected to or created until a transaction begins.
 func Open(location string) (*Store, error) {
@@ -86,8 +98,8 @@ func (s *Store) Close() { s.backend.close() }
 // Tx is a transaction. It is not safe for concurrent use.
 type Tx struct{ session }
 
-// BeginRun implements [reconcile.Store].
-func (s *Store) BeginRun(ctx context.Context, rails []string) (reconcile.Tx, error) {
+// BeginRun implements [engine.Store].
+func (s *Store) BeginRun(ctx context.Context, rails []string) (engine.Tx, error) {
 	why := toWrite
 	if s.trial {
 		why = toTry
@@ -128,7 +140,7 @@ func (s *Store) Change(ctx context.Context, use func(*Tx) error) error {
 
 func (s *Store) begin(ctx context.Context, why purpose, rails []string) (*Tx, error) {
 	session, err := s.backend.begin(ctx, why, rails)
-	if errors.Is(err, reconcile.ErrBusy) {
+	if errors.Is(err, engine.ErrBusy) {
 		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("opening the store: %w", err)
@@ -138,7 +150,7 @@ func (s *Store) begin(ctx context.Context, why purpose, rails []string) (*Tx, er
 	case err == nil && current:
 		return &Tx{session}, nil
 	case err == nil && (why == toTry || session.fleeting()):
-		if err = migrate(session); err == nil {
+		if err = migrate(ctx, session); err == nil {
 			return &Tx{session}, nil
 		}
 	case err == nil: // upgrade in a short transaction of its own, and start again
@@ -157,16 +169,16 @@ func (s *Store) upgrade(ctx context.Context, rails []string) error {
 		return err
 	}
 	defer session.rollback()
-	if err := migrate(session); err != nil {
+	if err := migrate(ctx, session); err != nil {
 		return err
 	}
 	return session.commit()
 }
 
-// LockDecisions implements [reconcile.Tx].
+// LockDecisions implements [engine.Tx].
 func (tx *Tx) LockDecisions() error { return tx.lockDecisions() }
 
-// Commit implements [reconcile.Tx].
+// Commit implements [engine.Tx].
 func (tx *Tx) Commit() error {
 	if err := tx.commit(); err != nil {
 		return fmt.Errorf("committing to the store: %w", err)
@@ -174,7 +186,7 @@ func (tx *Tx) Commit() error {
 	return nil
 }
 
-// Rollback implements [reconcile.Tx].
+// Rollback implements [engine.Tx].
 func (tx *Tx) Rollback() { tx.rollback() }
 
 func (tx *Tx) exec(sql string, args ...any) error { return tx.query(sql, args, nil) }

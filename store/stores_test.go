@@ -8,6 +8,7 @@ import (
 
 	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // eachStore runs a test on a store that does not exist yet, for each way of reaching one.
@@ -77,9 +78,9 @@ func beginRun(t *testing.T, s *Store, rails ...string) *Tx {
 	return tx.(*Tx)
 }
 
-func added[Row any](rows ...*Row) (changes []reconcile.Change[Row]) {
+func added[Row any](rows ...*Row) (changes []engine.Change[Row]) {
 	for _, row := range rows {
-		changes = append(changes, reconcile.Change[Row]{New: row})
+		changes = append(changes, engine.Change[Row]{New: row})
 	}
 	return changes
 }

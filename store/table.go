@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // table ties a Go type to a table. Its columns are listed once, in a function
@@ -175,7 +176,7 @@ func (t *table[Row]) insert(tx *Tx, rows ...*Row) error {
 
 // save writes changed rows, whose key is the column id, by deleting the old and
 // inserting the new, since both databases do that in bulk.
-func (t *table[Row]) save(tx *Tx, changes []reconcile.Change[Row], id func(*Row) string) error {
+func (t *table[Row]) save(tx *Tx, changes []engine.Change[Row], id func(*Row) string) error {
 	var old []string
 	rows := make([]*Row, len(changes))
 	for i, change := range changes {

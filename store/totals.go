@@ -6,7 +6,7 @@ import "reconcile/reconcile"
 const (
 	mismatchTotalsSQL = `SELECT status, rail, finding, at_stake_currency, count(*), CAST(sum(at_stake_minor) AS bigint),
 			count(CASE WHEN first_seen = $1 THEN 1 END), min(first_seen)
-		FROM mismatches WHERE ` + isUnsettled + `
+		FROM mismatches WHERE ` + isNotClosed + `
 		GROUP BY status, rail, finding, at_stake_currency ORDER BY status, rail, finding, at_stake_currency`
 	actionTotalsSQL = `SELECT state, rail, kind, amount_currency, count(*), CAST(sum(amount_minor) AS bigint),
 			count(CASE WHEN released_on = $1 THEN 1 END), CAST(sum(CASE WHEN released_on = $1 THEN amount_minor ELSE 0 END) AS bigint)
@@ -19,7 +19,7 @@ func figure(c *columns, currency reconcile.Currency) reconcile.Figure {
 	return reconcile.Figure{Count: count, Amount: reconcile.Money{Minor: minor, Currency: currency}.Decimal()}
 }
 
-// Totals implements [reconcile.Tx].
+// Totals implements [engine.Tx].
 func (tx *Tx) Totals(date reconcile.Date) ([]reconcile.MismatchTotal, []reconcile.ActionTotal, error) {
 	mismatchTotals, actionTotals := []reconcile.MismatchTotal{}, []reconcile.ActionTotal{}
 	err := tx.query(mismatchTotalsSQL, []any{date.String()}, func(r row) error {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 func TestOnlyACommitLeavesATrace(t *testing.T) {
@@ -49,12 +50,12 @@ func TestADryRunDoesNotEvenMakeTheStore(t *testing.T) {
 func TestARailHasOneRunAtATime(t *testing.T) {
 	eachStore(t, func(t *testing.T, location string) {
 		first, other := beginRun(t, open(t, location), "card", "upi"), open(t, location)
-		if _, err := other.BeginRun(t.Context(), []string{"bnpl", "upi"}); !errors.Is(err, reconcile.ErrBusy) {
+		if _, err := other.BeginRun(t.Context(), []string{"bnpl", "upi"}); !errors.Is(err, engine.ErrBusy) {
 			t.Fatalf("a second run on the rail: got %v", err)
 		}
 		if IsPostgres(location) { // other rails may run, and the refused run kept none
 			beside := beginRun(t, open(t, location), "bnpl")
-			if got(first.NextRunID()).must(t) == got(beside.NextRunID()).must(t) {
+			if got(first.NextID()).must(t) == got(beside.NextID()).must(t) {
 				t.Error("two runs at work have one number")
 			}
 		}

@@ -21,7 +21,7 @@ func (c *cli) newActionsCommands() []*cobra.Command {
 		c.newActionsListCommand(),
 		c.newDecideCommand(desk.Approve, "Release held or scheduled actions"),
 		c.newDecideCommand(desk.Reject, "Refuse actions; they are never proposed again"),
-		c.newDecideCommand(desk.TickOff, "Tick off actions that were carried out by hand"),
+		c.newDecideCommand(desk.MarkDone, "Tick off actions that were carried out by hand"),
 	}
 }
 

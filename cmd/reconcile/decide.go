@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -42,7 +41,7 @@ the total first, and asks.`}
 		case bulk:
 			return d.decideInBulk(cmd, a)
 		}
-		return d.decide(cmd, a, ids, nil)
+		return d.decide(cmd, a, desk.Choice{IDs: ids})
 	})
 	return cmd
 }
@@ -61,9 +60,7 @@ func (d *decision) decideInBulk(cmd *cobra.Command, a *app.App) error {
 		}
 		inFile = slices.Compact(slices.Sorted(slices.Values(inFile)))
 	}
-	var ids []string
 	var picked []*reconcile.Action
-	shown := map[string]reconcile.Action{}
 	err := a.Store.Read(cmd.Context(), func(tx *store.Tx) error {
 		filter, _, err := d.filters.filter(a, tx)
 		if err != nil {
@@ -71,7 +68,7 @@ func (d *decision) decideInBulk(cmd *cobra.Command, a *app.App) error {
 		}
 		return tx.EachAction(filter, func(action *reconcile.Action) error {
 			if _, listed := slices.BinarySearch(inFile, action.ID); listed || d.file == "" {
-				ids, picked, shown[action.ID] = append(ids, action.ID), append(picked, action), *action
+				picked = append(picked, action)
 			}
 			return nil
 		})
@@ -79,57 +76,35 @@ func (d *decision) decideInBulk(cmd *cobra.Command, a *app.App) error {
 	if err != nil {
 		return err
 	}
-	if left := len(inFile) - len(ids); left > 0 {
+	if left := len(inFile) - len(picked); left > 0 {
 		fmt.Fprintf(cmd.OutOrStdout(), "Left alone: %d in the file that are not %s, or do not fit the filter.\n", left, d.filters.states[0])
 	}
-	if len(ids) == 0 {
+	if len(picked) == 0 {
 		fmt.Fprintln(cmd.OutOrStdout(), "No action fits.")
 		return nil
 	}
 	question := fmt.Sprintf("This would %s %s.", cmd.Name(), console.DescribeActions(picked))
-	if d.verb == desk.TickOff {
+	if d.verb == desk.MarkDone {
 		question = "This would tick off " + console.DescribeActions(picked) + "."
 	}
 	// A script's file names its actions; a person's may be a whole report by mistake.
 	if (d.file == "" || console.IsTerminal(cmd.InOrStdin())) && !d.yes && !console.Confirm(cmd.InOrStdin(), cmd.OutOrStdout(), question) {
 		return usageErrorf("nothing was changed; add --yes to go ahead")
 	}
-	return d.decide(cmd, a, ids, shown)
+	return d.decide(cmd, a, desk.Choice{Shown: picked})
 }
 
-// decide is all or nothing for ids that a person typed. In bulk, which shown
-// marks, it does what it can and names the rest.
-func (d *decision) decide(cmd *cobra.Command, a *app.App, ids []string, shown map[string]reconcile.Action) error {
-	var outcome desk.Outcome
-	err := atDesk(cmd, a, d.person, func(tx *store.Tx, at *desk.Desk) error {
-		actions, err := tx.Actions(ids)
-		if err != nil {
-			return err
-		}
-		slices.SortFunc(actions, func(x, y *reconcile.Action) int { return cmp.Compare(x.ID, y.ID) })
-		for _, id := range ids {
-			at, found := slices.BinarySearchFunc(actions, id, func(a *reconcile.Action, id string) int { return cmp.Compare(a.ID, id) })
-			if !found {
-				return usageErrorf("there is no action %s; `reconcile explain` shows the actions of a reference or a mismatch", reconcile.Quote(id))
-			}
-			if was, bulk := shown[id]; bulk && (was.Order != actions[at].Order || was.State != actions[at].State) {
-				return fmt.Errorf("%s changed in the meantime, so nothing was decided; look again", id)
-			}
-		}
-		if outcome, err = at.Decide(d.verb, actions); err == nil && shown == nil && len(outcome.Refusals) > 0 {
-			return fmt.Errorf("nothing was changed: %w", errors.Join(outcome.Refusals...))
-		}
-		return err
-	})
+func (d *decision) decide(cmd *cobra.Command, a *app.App, choice desk.Choice) error {
+	outcome, err := a.Desk().Decide(cmd.Context(), *d.person, d.verb, choice)
 	if err != nil {
-		return err
+		return fromDesk(err)
 	}
 	return errors.Join(d.print(cmd.OutOrStdout(), outcome), a.Withdraw(cmd.Context(), outcome.Decided))
 }
 
 func (d *decision) print(out io.Writer, outcome desk.Outcome) error {
 	const refusalsShown = 10
-	past := map[desk.Verb]string{desk.Approve: "Approved", desk.Reject: "Rejected", desk.TickOff: "Ticked off"}[d.verb]
+	past := map[desk.Verb]string{desk.Approve: "Approved", desk.Reject: "Rejected", desk.MarkDone: "Ticked off"}[d.verb]
 	for _, part := range []struct {
 		format  string
 		actions []*reconcile.Action

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"reconcile/internal/app"
-	"reconcile/internal/desk"
 	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -101,7 +101,7 @@ func (c *cli) newWaiveCommand() *cobra.Command {
 	cmd.RunE = c.withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
 		err := checkSource(a, *source)
 		if err == nil {
-			err = atDesk(cmd, a, person, func(_ *store.Tx, at *desk.Desk) error { return at.Waive(reconcile.Waiver{Source: *source, Date: date}) })
+			err = a.Desk().Waive(cmd.Context(), *person, reconcile.Waiver{Source: *source, Date: date})
 		}
 		if err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "Waived %s for %s. Run reconcile again to decide what was waiting.\n", *source, date)
@@ -122,21 +122,22 @@ func (c *cli) newRereadCommand() *cobra.Command {
 		if err := checkSource(a, *source); err != nil {
 			return err
 		}
+		gone, err := a.Desk().Reread(cmd.Context(), *person, *source, cmp.Or(from, date), cmp.Or(date, math.MaxInt32))
+		for _, path := range gone {
+			fmt.Fprintf(cmd.OutOrStdout(), "%s is no longer there, and stays as it was first read.\n", listing.Printable(path))
+		}
+		if err != nil {
+			return err
+		}
 		var latest reconcile.Date
-		err := atDesk(cmd, a, person, func(tx *store.Tx, at *desk.Desk) error {
-			_, gone, err := at.Reread(*source, cmp.Or(from, date), cmp.Or(date, math.MaxInt32))
-			for _, path := range gone {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s is no longer there, and stays as it was first read.\n", listing.Printable(path))
-			}
-			if err == nil {
-				latest, err = tx.LatestDate()
-			}
+		err = a.Store.Read(cmd.Context(), func(tx *store.Tx) (err error) {
+			latest, err = tx.LatestDate()
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		return runNight(cmd, a, reconcile.Request{Date: latest}, false)
+		return runNight(cmd, a, engine.Request{Date: latest}, false)
 	})
 	return cmd
 }

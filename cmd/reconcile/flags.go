@@ -1,13 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/user"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -120,11 +120,12 @@ func addPersonFlags(cmd *cobra.Command) *desk.Person {
 	return person
 }
 
-// atDesk makes a person's decisions in one transaction.
-func atDesk(cmd *cobra.Command, a *app.App, person *desk.Person, decide func(*store.Tx, *desk.Desk) error) error {
-	return a.Store.Change(cmd.Context(), func(tx *store.Tx) error {
-		return desk.Work(tx, a.Settings, *person, time.Now(), func(d *desk.Desk) error { return decide(tx, d) })
-	})
+// fromDesk makes a name that does not exist a fault of the command line.
+func fromDesk(err error) error {
+	if errors.As(err, new(desk.NotFoundError)) {
+		return exitError{exitUsage, err}
+	}
+	return err
 }
 
 // list prints the rows that fill adds, from one snapshot of the store.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -10,6 +9,7 @@ import (
 	"reconcile/internal/desk"
 	"reconcile/internal/report"
 	"reconcile/reconcile"
+	"reconcile/reconcile/rules"
 	"reconcile/store"
 )
 
@@ -20,7 +20,7 @@ func (c *cli) newMismatchesListCommand() *cobra.Command {
 	addWordsFlag(cmd, &statuses, "state", "only these `states` (default open,scheduled)", reconcile.MismatchStatuses)
 	cmd.RunE = c.withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
 		if len(statuses) == 0 {
-			statuses = []reconcile.MismatchStatus{reconcile.Open, reconcile.Due}
+			statuses = []reconcile.MismatchStatus{reconcile.Open, reconcile.MismatchScheduled}
 		}
 		const columns = "mismatch_id finding rail reference at_stake currency age_days action_state"
 		return list(cmd, a, style, columns, func(tx *store.Tx, add func(report.MismatchRow) error) error {
@@ -51,7 +51,7 @@ func (f *resolveFlags) resolution(mismatches int) (desk.Resolution, error) {
 	case len(f.kinds) == 0:
 		return how, nil
 	}
-	how.Order = &reconcile.HandOrder{Kind: f.kinds[0], PaymentID: f.payment}
+	how.Order = &rules.HandOrder{Kind: f.kinds[0], PaymentID: f.payment}
 	if f.amount != "" {
 		amount, err := reconcile.ParseAmount(f.amount)
 		if err != nil || how.Order.Kind != reconcile.Reverse {
@@ -85,20 +85,10 @@ With --action, an action is ordered; a second person must approve it.`}
 		if person.Note == "" && how.LinkTo == "" { // a link says why by itself
 			return usageErrorf("say why with --note")
 		}
-		var ordered *reconcile.Action
-		err = atDesk(cmd, a, person, func(_ *store.Tx, at *desk.Desk) error {
-			for _, id := range ids {
-				if ordered, err = at.Resolve(id, how); errors.Is(err, desk.ErrNoMismatch) {
-					return usageErrorf("there is no mismatch %s", reconcile.Quote(id))
-				} else if err != nil {
-					return fmt.Errorf("nothing was changed: %s: %w", id, err)
-				}
-			}
-			return nil
-		})
+		ordered, err := a.Desk().Resolve(cmd.Context(), *person, ids, how)
 		switch out := cmd.OutOrStdout(); {
 		case err != nil:
-			return err
+			return fromDesk(err)
 		case ordered != nil:
 			fmt.Fprintf(out, "Ordered %s %s. A second person must run: reconcile actions approve %s\n", ordered.Kind, ordered.Amount, ordered.ID)
 		case how.LinkTo != "":

@@ -11,6 +11,7 @@ import (
 	"reconcile/internal/app"
 	"reconcile/internal/config"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/sources"
 )
 
@@ -80,13 +81,13 @@ func noArguments(cmd *cobra.Command, args []string) error {
 
 func withStatus(err error) error {
 	_, hasStatus := errors.AsType[exitError](err)
-	_, isUsage := errors.AsType[reconcile.UsageError](err)
+	_, isUsage := errors.AsType[engine.UsageError](err)
 	switch {
 	case err == nil || hasStatus:
 		return err
 	case isUsage:
 		return exitError{exitUsage, err}
-	case errors.Is(err, reconcile.ErrBusy):
+	case errors.Is(err, engine.ErrBusy):
 		return exitError{exitBusy, err}
 	}
 	return exitError{exitFailed, err}

@@ -13,11 +13,11 @@ import (
 	"reconcile/internal/ops/monitor"
 	"reconcile/internal/report/console"
 	"reconcile/internal/report/listing"
-	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 func (c *cli) newRunCommand() *cobra.Command {
-	var request reconcile.Request
+	var request engine.Request
 	var failOnReview bool
 	cmd := &cobra.Command{
 		Use:   "reconcile",
@@ -56,7 +56,7 @@ func logFormat(cmd *cobra.Command, a *app.App) string {
 	return a.Monitoring.Log
 }
 
-func runNight(cmd *cobra.Command, a *app.App, request reconcile.Request, failOnReview bool) error {
+func runNight(cmd *cobra.Command, a *app.App, request engine.Request, failOnReview bool) error {
 	format := logFormat(cmd, a)
 	watcher := monitor.New(a, request.Rails, monitor.NewLog(cmd.ErrOrStderr(), format))
 	outcome := watcher.Watch(cmd.Context(), cmp.Or(request.Date, yesterday(a)), func() (*app.Night, error) {
@@ -99,6 +99,6 @@ func attended() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
 
 // isSlip reports whether a person at a terminal mistyped or pressed Ctrl-C, which is no news to their team.
 func isSlip(err error) bool {
-	_, isUsage := errors.AsType[reconcile.UsageError](err)
+	_, isUsage := errors.AsType[engine.UsageError](err)
 	return attended() && (isUsage || errors.Is(err, monitor.ErrInterrupted))
 }

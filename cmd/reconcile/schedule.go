@@ -13,6 +13,7 @@ import (
 	"reconcile/internal/ops/monitor"
 	"reconcile/internal/ops/schedule"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -89,7 +90,7 @@ func (j *scheduledJob) reconcile(ctx context.Context, due reconcile.Date) (*app.
 		rails = railNames(a.Config)
 	}
 	err = a.Store.Read(ctx, func(tx *store.Tx) error {
-		books, err := tx.Books()
+		books, err := tx.Rails()
 		rails = schedule.Owed(rails, books, due, yesterday(a))
 		return err
 	})
@@ -100,5 +101,5 @@ func (j *scheduledJob) reconcile(ctx context.Context, due reconcile.Date) (*app.
 		j.log.Info("nothing is due yet")
 		return nil, nil
 	}
-	return a.Reconcile(ctx, reconcile.Request{Date: due, Rails: rails}, nil)
+	return a.Reconcile(ctx, engine.Request{Date: due, Rails: rails}, nil)
 }

@@ -67,15 +67,15 @@ func (s *sending) run(cmd *cobra.Command, ids []string, a *app.App) error {
 	if err != nil {
 		return err
 	}
-	parcels := addressAll(out, a, actions)
+	items := addressAll(out, a, actions)
 	switch {
-	case len(parcels) == 0:
+	case len(items) == 0:
 		fmt.Fprintln(out, "Nothing to send.")
 		return nil
 	case s.dryRun:
-		return printPlans(cmd, a, parcels)
+		return printPlans(cmd, a, items)
 	}
-	result, err := a.Sender().Send(cmd.Context(), parcels)
+	result, err := a.Sender().Send(cmd.Context(), items)
 	printSent(out, result)
 	return err
 }
@@ -130,11 +130,11 @@ func (s *sending) pick(out io.Writer, tx *store.Tx, a *app.App) (picked []*recon
 }
 
 // addressAll says why it leaves any action out.
-func addressAll(out io.Writer, a *app.App, actions []*reconcile.Action) (parcels []deliver.Parcel) {
+func addressAll(out io.Writer, a *app.App, actions []*reconcile.Action) (items []deliver.Item) {
 	leftAlone := map[string][]*reconcile.Action{}
 	for _, action := range actions {
-		if parcel, whyNot := a.Address(action); whyNot == "" {
-			parcels = append(parcels, parcel)
+		if item, whyNot := a.Address(action); whyNot == "" {
+			items = append(items, item)
 		} else {
 			leftAlone[whyNot] = append(leftAlone[whyNot], action)
 		}
@@ -142,7 +142,7 @@ func addressAll(out io.Writer, a *app.App, actions []*reconcile.Action) (parcels
 	for _, whyNot := range slices.Sorted(maps.Keys(leftAlone)) {
 		fmt.Fprintf(out, "Left alone, since %s: %s.\n", whyNot, console.DescribeActions(leftAlone[whyNot]))
 	}
-	return parcels
+	return items
 }
 
 type planRow struct {
@@ -154,8 +154,8 @@ type planRow struct {
 	Host      string `csv:"host"`
 }
 
-func printPlans(cmd *cobra.Command, a *app.App, parcels []deliver.Parcel) error {
-	plans, err := a.Sender().Plan(cmd.Context(), parcels)
+func printPlans(cmd *cobra.Command, a *app.App, items []deliver.Item) error {
+	plans, err := a.Sender().Plan(cmd.Context(), items)
 	if err != nil {
 		return err
 	}
@@ -184,7 +184,7 @@ func printSent(out io.Writer, result *deliver.Result) {
 	}
 	forPerson := slices.Concat(result.Unconfirmed, result.Refused)
 	for _, action := range forPerson[:min(len(forPerson), notesShown)] {
-		fmt.Fprintf(out, "  %s is %s: %s\n", action.ID, action.State, listing.Printable(action.Note))
+		fmt.Fprintf(out, "  %s is %s: %s\n", action.ID, action.State, listing.Printable(action.Note()))
 	}
 	if len(forPerson) > 0 {
 		fmt.Fprintln(out, "These need a person: see `reconcile mismatches list --finding action_refused,action_unconfirmed`.")

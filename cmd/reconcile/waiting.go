@@ -10,6 +10,7 @@ import (
 	"reconcile/internal/report/console"
 	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -30,12 +31,12 @@ func (c *cli) newWaitingCommand() *cobra.Command {
 		Long: "Show what is not yet settled as of the latest date. The table gives totals by rail, reason\nand age, and the oldest references; --csv and --json give every reference."}
 	filters, style := addFilterFlags(cmd), addStyleFlags(cmd)
 	cmd.RunE = c.withApp(func(cmd *cobra.Command, _ []string, a *app.App) error {
-		each := func(tx *store.Tx, visit func(*reconcile.Unsettled, reconcile.Date) error) error {
+		each := func(tx *store.Tx, visit func(*engine.Outstanding, reconcile.Date) error) error {
 			rows, oldEnough, err := filters.resolve(a, tx)
 			if err != nil {
 				return err
 			}
-			return a.EachUnsettled(tx, func(u *reconcile.Unsettled) error {
+			return a.EachOutstanding(cmd.Context(), tx, func(u *engine.Outstanding) error {
 				if oldEnough != 0 && u.Since > oldEnough || len(filters.rails) > 0 && !slices.Contains(filters.rails, u.Rail) ||
 					len(filters.findings) > 0 && !slices.Contains(filters.findings, reconcile.Finding(u.Why)) {
 					return nil
@@ -51,7 +52,7 @@ func (c *cli) newWaitingCommand() *cobra.Command {
 			return ageing.Print(cmd.OutOrStdout())
 		}
 		return list(cmd, a, style, "", func(tx *store.Tx, add func(waitingRow) error) error {
-			return each(tx, func(u *reconcile.Unsettled, asOf reconcile.Date) error {
+			return each(tx, func(u *engine.Outstanding, asOf reconcile.Date) error {
 				return add(waitingRow{u.Rail, u.Reference, u.PaymentID, u.OurStatus, u.Amount.Number(), u.Amount.Currency.String(),
 					u.Since.String(), strconv.Itoa(int(asOf - u.Since)), u.Why})
 			})

@@ -11,9 +11,12 @@ import (
 	"time"
 
 	"reconcile/internal/config"
+	"reconcile/internal/deliver"
+	"reconcile/internal/desk"
 	"reconcile/internal/report"
 	"reconcile/ledger"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -24,6 +27,10 @@ type App struct {
 	Database *ledger.Database // nil unless the ledger is read live
 	Version  string
 	Now      func() time.Time
+	// Endpoints has one for each `send` of the config.
+	Endpoints map[*config.Send]*deliver.Endpoint
+
+	build string
 }
 
 // Open connects to nothing yet, so its errors are all faults of the config.
@@ -32,7 +39,13 @@ func Open(ctx context.Context, configPath, version string) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: c, Version: version, Now: time.Now}
+	a := &App{Config: c, Version: version, Now: time.Now, build: buildID()}
+	if c.Store, err = store.Locate(c.Settings.Dir, c.Store); err == nil {
+		err = a.openEndpoints()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", configPath, err)
+	}
 	if a.Store, err = store.Open(c.Store); err != nil {
 		return nil, err
 	}
@@ -54,9 +67,12 @@ func (a *App) Close() {
 	}
 }
 
+// Desk takes people's decisions.
+func (a *App) Desk() *desk.Desk { return &desk.Desk{Store: a.Store, Settings: a.Settings, Now: a.Now} }
+
 // Night is what one call of [App.Reconcile] did.
 type Night struct {
-	*reconcile.Result
+	*engine.Result
 	Reports string // the folder; empty after a dry run
 	DryRun  bool
 	// Afterwards says, a line each, what was carried out after the commit.
@@ -67,14 +83,14 @@ type Night struct {
 
 // Reconcile runs the main job, writes the reports, and carries out what the
 // config asks for. If only a step after the commit fails, the Night comes with the error.
-func (a *App) Reconcile(ctx context.Context, request reconcile.Request, progress *reconcile.Progress) (*Night, error) {
+func (a *App) Reconcile(ctx context.Context, request engine.Request, progress *engine.Progress) (*Night, error) {
 	night := &Night{DryRun: request.DryRun}
-	job := &reconcile.Job{Settings: a.Settings, Store: a.Store, Version: a.Version, Now: a.Now, Progress: progress}
+	job := &engine.Job{Settings: a.Settings, Store: a.Store, Version: a.Version, Build: a.build, Now: a.Now, Progress: progress}
 	if request.From == 0 {
 		request.BeforeFirstRun = a.refuseLostStore
 	}
 	if request.DryRun {
-		job.Store, request.BeforeCommit = a.Store.ForDryRun(), func(tx reconcile.Tx, summary *reconcile.Summary) (err error) {
+		job.Store, request.BeforeCommit = a.Store.ForDryRun(), func(tx engine.Tx, summary *reconcile.Summary) (err error) {
 			night.Preview, err = a.preview(tx.(*store.Tx), summary.Date)
 			return err
 		}
@@ -138,7 +154,7 @@ func (a *App) refuseLostStore(date reconcile.Date) error {
 
 // reportEarlierDate writes the reports of a run that was killed after its
 // commit, while the store still shows what they must say.
-func (a *App) reportEarlierDate(runTx reconcile.Tx, asOf reconcile.Date) error {
+func (a *App) reportEarlierDate(runTx engine.Tx, asOf reconcile.Date) error {
 	tx := runTx.(*store.Tx)
 	runs, err := tx.Runs(1)
 	if len(runs) == 0 || runs[0].Reported || runs[0].Date == asOf {

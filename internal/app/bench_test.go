@@ -6,6 +6,7 @@ import (
 
 	"reconcile/internal/testkit/world"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // BenchmarkNights is a few nights in one process, for profiling. `make pgo`
@@ -26,7 +27,7 @@ func BenchmarkNights(b *testing.B) {
 		for day := range days.Days {
 			date, err := reconcile.ParseDate(days.Date(day))
 			if err == nil {
-				_, err = a.Reconcile(b.Context(), reconcile.Request{Date: date}, nil)
+				_, err = a.Reconcile(b.Context(), engine.Request{Date: date}, nil)
 			}
 			if err != nil {
 				b.Fatal(err)

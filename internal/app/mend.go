@@ -9,6 +9,8 @@ import (
 
 	"reconcile/ledger"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
+	"reconcile/reconcile/rules"
 	"reconcile/store"
 )
 
@@ -53,26 +55,38 @@ func (a *App) mend(ctx context.Context) (total mending, err error) {
 }
 
 func (a *App) mendSome(ctx context.Context, tx *store.Tx, ids []string, total *mending) error {
-	actions, err := tx.StandingActions(ids)
-	if err != nil {
-		return err
-	}
+	actions, actionsErr := tx.Actions(ids)
 	// A reversal that follows our fail expects the payment to have failed.
 	slices.SortStableFunc(actions, func(x, y *reconcile.Action) int { return cmp.Compare(x.Kind, y.Kind) })
-	var changes []reconcile.Change[reconcile.Action]
-	for _, action := range actions {
-		switch err := a.Database.Mend(ctx, action.Order); {
-		case errors.Is(err, ledger.ErrConflict):
+	checks, checksErr := engine.StoredChecks(tx, a.Settings, actions)
+	lastRun, err := tx.LatestDate()
+	if err = cmp.Or(actionsErr, checksErr, err); err != nil {
+		return err
+	}
+	var changes []engine.Change[reconcile.Action]
+	for _, check := range checks {
+		action := check.Action
+		if rules.Precheck(check) != nil { // then the ledger need not be asked
+			continue
+		}
+		err := a.Database.Mend(ctx, action, func(rows reconcile.LedgerRows) error {
+			check.Ledger = &rows
+			return rules.Precheck(check)
+		})
+		if errors.Is(err, ledger.ErrConflict) {
 			total.conflicts++
 			continue
-		case err != nil:
+		}
+		if err != nil {
 			return fmt.Errorf("mending the ledger for %s: %w", action.ID, err)
 		}
 		total.mended++
-		if done := *action; action.Kind != reconcile.Reverse && action.State == reconcile.Ready {
-			done.State = reconcile.Done
-			changes = append(changes, reconcile.Change[reconcile.Action]{Old: action, New: &done})
+		if old := *action; action.Kind != reconcile.Reverse && action.State == reconcile.Ready {
+			if err := action.Apply(reconcile.Event{Kind: reconcile.Confirm, Actor: reconcile.ByMending, Run: lastRun}); err != nil {
+				return err
+			}
+			changes = append(changes, engine.Change[reconcile.Action]{Old: &old, New: action})
 		}
 	}
-	return tx.UpdateActions(changes)
+	return engine.UpdateActions(tx, changes)
 }

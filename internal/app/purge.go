@@ -17,7 +17,7 @@ func (a *App) PurgeKeys(ctx context.Context, options ledger.PurgeOptions) (int64
 		options.Retention = a.Ledger.KeyRetention()
 	}
 	err := a.Store.Read(ctx, func(tx *store.Tx) error {
-		books, err := tx.Books()
+		books, err := tx.Rails()
 		if err == nil && len(books) == 0 {
 			err = errors.New("the store has no run, so it cannot say which keys are in doubt; run reconcile first")
 		}

@@ -8,13 +8,14 @@ import (
 	"reconcile/internal/desk"
 	"reconcile/internal/report"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
 // Explanation is all that is known of one reference.
 type Explanation struct {
 	AsOf       reconcile.Date       `json:"as_of"`
-	Rails      []reconcile.Story    `json:"rails"`
+	Rails      []engine.Story       `json:"rails"`
 	Mismatches []report.MismatchRow `json:"mismatches"`
 	Actions    []report.ActionRow   `json:"actions"`
 	Attempts   []*store.Attempt     `json:"attempts"`
@@ -25,42 +26,42 @@ type Explanation struct {
 func (a *App) Explain(ctx context.Context, name string) (*Explanation, error) {
 	e := &Explanation{}
 	return e, a.Store.Read(ctx, func(tx *store.Tx) error {
-		subject, err := subjectNamed(tx, name)
+		key, err := matchKeyNamed(tx, name)
 		if err != nil {
 			return err
 		}
-		inquiry, err := reconcile.NewInquiry(tx, a.Settings, a.Now())
+		query, err := engine.NewQuery(ctx, tx, a.Settings, a.Now())
 		if err != nil {
 			return err
 		}
-		if e.Rails, err = inquiry.Stories(subject); err != nil {
+		if e.Rails, err = query.Stories(key); err != nil {
 			return err
 		}
 		rows, err := report.CurrentRows(tx, a.Settings)
 		if e.AsOf = rows.AsOf; err != nil {
 			return err
 		}
-		return e.addDecisions(tx, rows, subject)
+		return e.addDecisions(tx, rows, key)
 	})
 }
 
-func subjectNamed(tx *store.Tx, name string) (string, error) {
+func matchKeyNamed(tx *store.Tx, name string) (reconcile.MatchKey, error) {
 	if actions, err := tx.Actions([]string{name}); len(actions) > 0 {
-		return actions[0].Subject, err
+		return actions[0].MatchKey, err
 	} else if err != nil {
 		return "", err
 	}
 	mismatches, err := tx.Mismatches([]string{name})
 	if len(mismatches) > 0 {
-		name = mismatches[0].Subject
+		return mismatches[0].MatchKey, err
 	}
-	return name, err
+	return reconcile.MatchKey(name), err
 }
 
-func (e *Explanation) addDecisions(tx *store.Tx, rows report.Rows, subject string) error {
-	actions, actionsErr := tx.ActionsOn([]string{subject})
-	mismatches, mismatchesErr := tx.MismatchesOn([]string{subject})
-	trail, err := tx.AuditOn(subject)
+func (e *Explanation) addDecisions(tx *store.Tx, rows report.Rows, key reconcile.MatchKey) error {
+	actions, actionsErr := tx.ActionsOn([]reconcile.MatchKey{key})
+	mismatches, mismatchesErr := tx.MismatchesOn([]reconcile.MatchKey{key})
+	trail, err := tx.AuditOn(key)
 	slices.SortFunc(actions, func(x, y *reconcile.Action) int {
 		return cmp.Or(cmp.Compare(x.ProposedOn, y.ProposedOn), cmp.Compare(x.ID, y.ID))
 	})
@@ -74,7 +75,7 @@ func (e *Explanation) addDecisions(tx *store.Tx, rows report.Rows, subject strin
 	attempts, attemptsErr := tx.Attempts(ids)
 	e.Attempts = attempts
 	for _, m := range mismatches {
-		its := slices.DeleteFunc(slices.Clone(actions), func(action *reconcile.Action) bool { return !m.Concerns(action) })
+		its := m.ActionsAmong(actions)
 		e.Mismatches = append(e.Mismatches, rows.Mismatch(m, its))
 	}
 	for _, entry := range trail {
@@ -83,15 +84,15 @@ func (e *Explanation) addDecisions(tx *store.Tx, rows report.Rows, subject strin
 	return cmp.Or(actionsErr, mismatchesErr, attemptsErr, err)
 }
 
-// EachUnsettled visits every reference that waits or has a mismatch that is not closed.
-func (a *App) EachUnsettled(tx *store.Tx, each func(*reconcile.Unsettled) error) error {
-	unclosed, err := tx.UnsettledFindings()
+// EachOutstanding visits every reference that waits or has a mismatch that is not closed.
+func (a *App) EachOutstanding(ctx context.Context, tx *store.Tx, each func(*engine.Outstanding) error) error {
+	unclosed, err := tx.OpenFindings()
 	if err != nil {
 		return err
 	}
-	inquiry, err := reconcile.NewInquiry(tx, a.Settings, a.Now())
+	query, err := engine.NewQuery(ctx, tx, a.Settings, a.Now())
 	if err != nil {
 		return err
 	}
-	return inquiry.EachUnsettled(unclosed, each)
+	return query.EachOutstanding(unclosed, each)
 }

@@ -2,9 +2,13 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"time"
 
+	"reconcile/internal/config"
 	"reconcile/internal/deliver"
+	"reconcile/internal/deliver/webhook"
 	"reconcile/reconcile"
 	"reconcile/store"
 )
@@ -12,26 +16,44 @@ import (
 // Sendable are the states in which an action awaits delivery.
 var Sendable = []reconcile.ActionState{reconcile.Ready, reconcile.Sending}
 
+func (a *App) openEndpoints() error {
+	a.Endpoints = map[*config.Send]*deliver.Endpoint{}
+	for _, rail := range a.Settings.Rails {
+		send := a.SendFor(rail.Name)
+		if send == nil {
+			continue
+		}
+		address := webhook.Address{URL: send.URL, StatusURL: send.StatusURL, Secret: send.Secret, AllowHTTP: send.AllowHTTP}
+		provider, err := webhook.New(address, send.Limits.Concurrency)
+		if err != nil {
+			return fmt.Errorf("rails.%s.send.%w", rail.Name, err)
+		}
+		a.Endpoints[send] = &deliver.Endpoint{Provider: provider, Limits: deliver.Limits{Timeout: send.Limits.Timeout,
+			Concurrency: send.Limits.Concurrency, MaxAttempts: send.Limits.MaxAttempts, KeyLifetime: send.Limits.KeyLifetime, Backoff: time.Second}}
+	}
+	return nil
+}
+
 // Sender delivers this app's actions.
 func (a *App) Sender() *deliver.Sender {
-	return &deliver.Sender{Store: a.Store, Ledger: a.Settings.Ledger.Live, Now: a.Now}
+	return &deliver.Sender{Store: a.Store, Settings: a.Settings, Now: a.Now}
 }
 
 // Address says where an action goes or, if nowhere, why.
-func (a *App) Address(action *reconcile.Action) (parcel deliver.Parcel, whyNot string) {
+func (a *App) Address(action *reconcile.Action) (item deliver.Item, whyNot string) {
 	switch send := a.SendFor(action.Rail); {
 	case !slices.Contains(Sendable, action.State):
-		return parcel, "it is " + string(action.State)
+		return item, "it is " + string(action.State)
 	case a.Ledger.Mend.Enabled && action.Kind != reconcile.Reverse && action.State == reconcile.Ready:
-		return parcel, "the next run mends it in the ledger"
+		return item, "the next run mends it in the ledger"
 	case send == nil && action.Rail == "":
-		return parcel, "its key has no rail, and no rail sets send.keys_alone"
+		return item, "its key has no rail, and no rail sets send.keys_alone"
 	case send == nil:
-		return parcel, "rails." + action.Rail + ".send is not set"
+		return item, "rails." + action.Rail + ".send is not set"
 	case !slices.Contains(send.Kinds, action.Kind):
-		return parcel, "send.kinds leaves out " + string(action.Kind)
+		return item, "send.kinds leaves out " + string(action.Kind)
 	default:
-		return deliver.Parcel{Action: action, To: send.Endpoint()}, ""
+		return deliver.Item{Action: action, To: a.Endpoints[send]}, ""
 	}
 }
 
@@ -50,11 +72,11 @@ func (a *App) sendAfterRun(ctx context.Context, rails []string) (string, error) 
 	if len(filter.Rails) == 0 {
 		return "", nil
 	}
-	var parcels []deliver.Parcel
+	var items []deliver.Item
 	err := a.Store.Read(ctx, func(tx *store.Tx) error {
 		return tx.EachAction(filter, func(action *reconcile.Action) error {
-			if parcel, whyNot := a.Address(action); whyNot == "" {
-				parcels = append(parcels, parcel)
+			if item, whyNot := a.Address(action); whyNot == "" {
+				items = append(items, item)
 			}
 			return nil
 		})
@@ -62,6 +84,6 @@ func (a *App) sendAfterRun(ctx context.Context, rails []string) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	result, err := a.Sender().Send(ctx, parcels)
+	result, err := a.Sender().Send(ctx, items)
 	return result.String(), err
 }

@@ -11,11 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"strings"
 	"time"
 
 	"reconcile/reconcile"
-	"reconcile/store"
 )
 
 // File is reconcile.yaml as written. docs/config.md describes each setting.
@@ -32,7 +30,7 @@ type File struct {
 	Unattended `yaml:",inline"`
 }
 
-// Config is a File that has been checked, with its paths made absolute.
+// Config is a File that has been checked, with its paths, but for the store's, made absolute.
 type Config struct {
 	File
 	// Settings is what a run needs, all but the connection to a live ledger.
@@ -78,14 +76,9 @@ func (c *Config) resolve(dir, hash string) error {
 	if err != nil {
 		return fmt.Errorf("timezone: %q is not a zone name such as Asia/Kolkata", c.Timezone)
 	}
-	if c.Store = cmp.Or(c.Store, "reconcile.db"); !store.IsPostgres(c.Store) {
-		if strings.ContainsAny(c.Store, ":=$") || c.Store[0] == '~' { // a slip must not become a new, empty store
-			return errors.New("store: give a file's path with no ~, a URL that starts with postgres://, or ${VARIABLE}")
-		}
-		c.Store = reconcile.Resolve(dir, c.Store)
-	}
+	c.Store = cmp.Or(c.Store, "reconcile.db")
 	c.Reports = reconcile.Resolve(dir, cmp.Or(c.Reports, "reports"))
-	c.Settings = &reconcile.Settings{Zone: zone, Dir: dir, Hash: hash, KeepDays: c.KeepDays.or(defaultKeepDays)}
+	c.Settings = &reconcile.Settings{Zone: zone, Dir: dir, ConfigHash: hash, KeepDays: c.KeepDays.or(defaultKeepDays)}
 	if c.TempDir != "" {
 		c.Settings.TempDir = reconcile.Resolve(dir, c.TempDir)
 	}

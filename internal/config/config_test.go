@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"reconcile/internal/app"
 	"reconcile/internal/config"
 	"reconcile/reconcile"
 )
@@ -49,7 +50,12 @@ func load(t *testing.T, edits ...edit) (*config.Config, error) {
 	if err := os.WriteFile("reconcile.yaml", []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return config.Load("reconcile.yaml")
+	a, err := app.Open(t.Context(), "reconcile.yaml", "") // which checks the store and the endpoints, and connects to nothing
+	if err != nil {
+		return nil, err
+	}
+	t.Cleanup(a.Close)
+	return a.Config, nil
 }
 
 func mustLoad(t *testing.T, edits ...edit) *config.Config {
@@ -135,10 +141,11 @@ func TestSettingsReachTheRun(t *testing.T) {
 func TestPathsStartAtTheConfig(t *testing.T) {
 	dir := mustLoad(t, edit{"#top", "store: data/r.db\nreports: /srv/reports\ntemp_dir: ../spill"}).Settings.Dir
 	t.Chdir(t.TempDir())
-	c, err := config.Load(filepath.Join(dir, "reconcile.yaml"))
+	a, err := app.Open(t.Context(), filepath.Join(dir, "reconcile.yaml"), "")
 	if err != nil {
 		t.Fatal(err)
 	}
+	c := a.Config
 	expect(t, "store", c.Store, filepath.Join(dir, "data", "r.db"))
 	expect(t, "reports", c.Reports, "/srv/reports")
 	expect(t, "temp_dir", c.Settings.TempDir, filepath.Join(filepath.Dir(dir), "spill"))
@@ -162,20 +169,20 @@ func TestDays(t *testing.T) {
 }
 
 func TestVariables(t *testing.T) {
-	const url = "postgres://job:a#b${NOT_AGAIN}@db/payments\nkeep_days: 35"
-	for name, value := range map[string]string{"STORE": url, "ZONE": "Africa/Nairobi", "IN": "sftp", "LIMIT": "12.50", "DAY": "2026-03-09"} {
+	const path = "/srv/a #b${NOT_AGAIN}\nkeep_days: 35"
+	for name, value := range map[string]string{"REPORTS": path, "ZONE": "Africa/Nairobi", "IN": "sftp", "LIMIT": "12.50", "DAY": "2026-03-09"} {
 		t.Setenv(name, value)
 	}
 	c := mustLoad(t,
 		edit{"Asia/Kolkata", "${ZONE} # ${IN_A_COMMENT}"},
-		edit{"#top", "store: ${STORE}"},
+		edit{"#top", "reports: ${REPORTS}"},
 		edit{"exports/", "${IN}/"},
 		edit{"inbox/", "${IN}/${IN}-"},
 		edit{"#rail", `approve_above: {KES: "${LIMIT}"}`},
 		edit{"#source", `holidays: ["${DAY}"]`})
 	rail := c.Settings.Rails[0]
 	day := rail.Sources[0].Holidays[0]
-	expect(t, "a value, taken as it is", c.Store, url)
+	expect(t, "a value, taken as it is", c.Reports, path)
 	expect(t, "keep_days, which no value can set", c.Settings.KeepDays, 400)
 	expect(t, "timezone", c.Settings.Zone.String(), "Africa/Nairobi")
 	expect(t, "ledger.payments", c.Settings.Ledger.Payments.Files.For(day), "sftp/payments-2026-03-09.csv")
@@ -184,9 +191,9 @@ func TestVariables(t *testing.T) {
 }
 
 func TestHashFollowsTheFile(t *testing.T) {
-	first := mustLoad(t).Settings.Hash
-	expect(t, "the hash in another folder", mustLoad(t).Settings.Hash, first)
-	if mustLoad(t, edit{"#rail", "hold_all: true"}).Settings.Hash == first {
+	first := mustLoad(t).Settings.ConfigHash
+	expect(t, "the hash in another folder", mustLoad(t).Settings.ConfigHash, first)
+	if mustLoad(t, edit{"#rail", "hold_all: true"}).Settings.ConfigHash == first {
 		t.Error("a new setting left the hash as it was")
 	}
 }

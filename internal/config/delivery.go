@@ -3,10 +3,10 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"time"
 
-	"reconcile/internal/deliver"
 	"reconcile/reconcile"
 )
 
@@ -31,11 +31,20 @@ type Send struct {
 	MaxAttempts      *Count `yaml:"max_attempts"`       // default 8
 	KeyLifetimeHours *Count `yaml:"key_lifetime_hours"` // default 24
 
-	endpoint *deliver.Endpoint
+	Limits SendLimits `yaml:"-"`
 }
 
-// Endpoint returns the settings as the sender takes them.
-func (s *Send) Endpoint() *deliver.Endpoint { return s.endpoint }
+// SendLimits are the four settings above, checked.
+type SendLimits struct {
+	Timeout, KeyLifetime     time.Duration
+	Concurrency, MaxAttempts int
+}
+
+// IsLoopback reports whether a host is this machine, so that plain HTTP to it is private.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}
 
 // resolve returns errors that start with the setting's name within the rail.
 func (d *Delivery) resolve() error {
@@ -56,12 +65,11 @@ func (s *Send) resolve() (err error) {
 		}
 		return value
 	}
-	limits := deliver.Limits{
+	s.Limits = SendLimits{
 		Timeout:     time.Duration(within("timeout_seconds", s.TimeoutSeconds, 15, 1, 300)) * time.Second,
 		Concurrency: within("concurrency", s.Concurrency, 8, 1, 128),
 		MaxAttempts: within("max_attempts", s.MaxAttempts, 8, 1, 100),
 		KeyLifetime: time.Duration(within("key_lifetime_hours", s.KeyLifetimeHours, 24, 0, 1_000_000)) * time.Hour,
-		Backoff:     time.Second,
 	}
 	if err != nil {
 		return err
@@ -73,8 +81,7 @@ func (s *Send) resolve() (err error) {
 	if len(s.Kinds) == 0 || slices.ContainsFunc(s.Kinds, func(kind reconcile.ActionKind) bool { return !slices.Contains(known, kind) }) {
 		return errors.New("kinds: choose from reverse, complete and fail")
 	}
-	s.endpoint, err = deliver.NewEndpoint(deliver.Address{URL: s.URL, StatusURL: s.StatusURL, Secret: s.Secret, AllowHTTP: s.AllowHTTP}, limits)
-	return err
+	return nil
 }
 
 // SendFor returns where a rail's actions go, or nil. A key with no payment has

@@ -126,7 +126,7 @@ func (r *Rail) resolve(name string, zone *time.Location) (rail *reconcile.Rail, 
 		}
 		for _, other := range rail.Sources {
 			if theirs := r.Sources[other.Name]; theirs.Files == r.Sources[name].Files && theirs.Account == r.Sources[name].Account {
-				return nil, fmt.Errorf("sources.%s: files: %s has the same, and a file cannot be its own second witness", name, other.Name)
+				return nil, fmt.Errorf("sources.%s: files: %s has the same, and a file cannot be its own second source", name, other.Name)
 			}
 		}
 		rail.Sources = append(rail.Sources, source)
@@ -134,5 +134,7 @@ func (r *Rail) resolve(name string, zone *time.Location) (rail *reconcile.Rail, 
 	if !slices.ContainsFunc(rail.Sources, func(s *reconcile.Source) bool { return !s.ListsPayouts }) {
 		return nil, errors.New("sources: at least one must list single payments")
 	}
-	return rail, r.Delivery.resolve()
+	err = r.Delivery.resolve()
+	rail.SendsReversals = r.Send != nil && slices.Contains(r.Send.Kinds, reconcile.Reverse)
+	return rail, err
 }

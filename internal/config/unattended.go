@@ -11,8 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"reconcile/internal/deliver"
-	"reconcile/internal/ops/schedule"
+	"reconcile/internal/config/timetable"
 	"reconcile/reconcile"
 )
 
@@ -22,8 +21,8 @@ type Unattended struct {
 	Monitoring Monitoring `yaml:"monitoring"`
 
 	// Timetable and RetryEvery are Schedule, checked.
-	Timetable  schedule.Timetable `yaml:"-"`
-	RetryEvery time.Duration      `yaml:"-"`
+	Timetable  timetable.Timetable `yaml:"-"`
+	RetryEvery time.Duration       `yaml:"-"`
 }
 
 // Schedule is a cron expression, alone or with an interval.
@@ -56,7 +55,7 @@ var LogFormats = []string{"text", "json"}
 const NoListener = "off"
 
 func (u *Unattended) resolve(dir string, zone *time.Location) (err error) {
-	if u.Timetable, err = schedule.Parse(cmp.Or(u.Schedule.Cron, "0 6 * * *"), zone); err != nil {
+	if u.Timetable, err = timetable.Parse(cmp.Or(u.Schedule.Cron, "0 6 * * *"), zone); err != nil {
 		return fmt.Errorf("schedule.cron: %w", err)
 	}
 	if u.RetryEvery, err = time.ParseDuration(cmp.Or(u.Schedule.RetryEvery, "15m")); err != nil || u.RetryEvery < time.Second {
@@ -96,5 +95,5 @@ func isPrivateChannel(text string) bool {
 	if err != nil || target.Hostname() == "" {
 		return false
 	}
-	return target.Scheme == "https" || target.Scheme == "http" && deliver.IsLoopback(target.Hostname())
+	return target.Scheme == "https" || target.Scheme == "http" && IsLoopback(target.Hostname())
 }

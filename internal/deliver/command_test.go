@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"reconcile/internal/deliver"
+	"reconcile/internal/deliver/webhook"
 	"reconcile/internal/testkit/clitest"
 	"reconcile/internal/testkit/pgtest"
 	"reconcile/ledger"
@@ -24,13 +24,13 @@ const secret = "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
 type inbox struct {
 	url      string
 	mutex    sync.Mutex
-	messages []deliver.Message
+	messages []webhook.Message
 }
 
 func newInbox(t *testing.T) *inbox {
 	in := &inbox{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var m deliver.Message
+		var m webhook.Message
 		if err := json.NewDecoder(r.Body).Decode(&m); err != nil {
 			t.Error(err)
 		}
@@ -121,7 +121,7 @@ func TestAKilledSenderIsFollowedByAQuestion(t *testing.T) {
 		paid := make(chan struct{}, 1)
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodGet {
-				_ = json.NewEncoder(w).Encode(deliver.Status{ActionID: r.URL.Query().Get("id"), Status: "done"})
+				_ = json.NewEncoder(w).Encode(webhook.Status{ActionID: r.URL.Query().Get("id"), Status: "done"})
 			} else if _, _ = io.Copy(io.Discard, r.Body); posts.Add(1) == 1 {
 				paid <- struct{}{}
 				<-r.Context().Done()

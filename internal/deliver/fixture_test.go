@@ -1,4 +1,4 @@
-package deliver
+package deliver_test
 
 import (
 	"cmp"
@@ -16,8 +16,11 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"reconcile/internal/deliver"
+	"reconcile/internal/deliver/webhook"
 	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -27,8 +30,8 @@ const testSecret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
 type rig struct {
 	testing.TB
 	store   *store.Store
-	address Address
-	limits  Limits
+	address webhook.Address
+	limits  deliver.Limits
 	ahead   time.Duration // of the system's clock
 
 	mutex    sync.Mutex
@@ -54,13 +57,13 @@ func must(t testing.TB, err error) {
 }
 
 func newRig(t testing.TB, location string, actions int, respond script) *rig {
-	g := &rig{TB: t, limits: Limits{Timeout: 20 * time.Second, Concurrency: 8, MaxAttempts: 3, KeyLifetime: 24 * time.Hour, Backoff: time.Millisecond}}
-	webhook, err := standardwebhooks.NewWebhook(testSecret)
+	g := &rig{TB: t, limits: deliver.Limits{Timeout: 20 * time.Second, Concurrency: 8, MaxAttempts: 3, KeyLifetime: 24 * time.Hour, Backoff: time.Millisecond}}
+	verifier, err := standardwebhooks.NewWebhook(testSecret)
 	must(t, err)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		id := r.Header.Get("Webhook-Id")
-		if err := webhook.Verify(body, r.Header); err != nil || r.Method == http.MethodPost && r.Header.Get("Idempotency-Key") != id {
+		if err := verifier.Verify(body, r.Header); err != nil || r.Method == http.MethodPost && r.Header.Get("Idempotency-Key") != id {
 			t.Errorf("%s %s has the key %q, and its signature gives %v", r.Method, id, r.Header.Get("Idempotency-Key"), err)
 		}
 		g.mutex.Lock()
@@ -69,19 +72,20 @@ func newRig(t testing.TB, location string, actions int, respond script) *rig {
 		respond(w, r, id)
 	}))
 	t.Cleanup(server.Close)
-	g.address = Address{URL: server.URL + "/actions", StatusURL: server.URL + "/actions/{action_id}", Secret: testSecret}
+	g.address = webhook.Address{URL: server.URL + "/actions", StatusURL: server.URL + "/actions/{action_id}", Secret: testSecret}
 	g.store, err = store.Open(location)
 	must(t, err)
 	t.Cleanup(g.store.Close)
 
 	rupee, err := reconcile.ParseCurrency("INR")
 	must(t, err)
-	changes := make([]reconcile.Change[reconcile.Action], actions)
+	changes := make([]engine.Change[reconcile.Action], actions)
 	for i := range changes {
 		reference := fmt.Sprintf("R%05d", i+1)
-		changes[i].New = &reconcile.Action{Subject: reference, State: reconcile.Ready, WasReleased: true, Order: reconcile.Order{
+		changes[i].New = &reconcile.Action{MatchKey: reconcile.MatchKey(reference), Instruction: reconcile.Instruction{
 			ID: fmt.Sprint("act_", i+1), Kind: reconcile.Reverse, Rail: "upi", Reference: reference, PaymentID: "pay-" + reference,
 			Amount: reconcile.Money{Minor: 12550, Currency: rupee}, ExpectedStatus: "failed"}}
+		must(t, changes[i].New.Apply(reconcile.Event{Kind: reconcile.Release}))
 	}
 	must(t, g.store.Change(t.Context(), func(tx *store.Tx) error { return tx.SaveActions(changes) }))
 	return g
@@ -113,28 +117,29 @@ func inTurn(t testing.TB, answers string) script {
 }
 
 func tell(w http.ResponseWriter, id, status string) {
-	_ = json.NewEncoder(w).Encode(Status{ActionID: id, Status: status})
+	_ = json.NewEncoder(w).Encode(webhook.Status{ActionID: id, Status: status})
 }
 
 func accept(http.ResponseWriter, *http.Request, string) {}
 
-func (g *rig) sender() *Sender {
-	return &Sender{Store: g.store, Now: func() time.Time { return time.Now().Add(g.ahead) }}
+func (g *rig) sender() *deliver.Sender {
+	return &deliver.Sender{Store: g.store, Settings: &reconcile.Settings{}, Now: func() time.Time { return time.Now().Add(g.ahead) }}
 }
 
-func (g *rig) parcels() (parcels []Parcel) {
-	to, err := NewEndpoint(g.address, g.limits)
+func (g *rig) items() (items []deliver.Item) {
+	provider, err := webhook.New(g.address, g.limits.Concurrency)
 	must(g, err)
+	to := &deliver.Endpoint{Provider: provider, Limits: g.limits}
 	for _, a := range g.actions(reconcile.Ready, reconcile.Sending) {
-		parcels = append(parcels, Parcel{a, to})
+		items = append(items, deliver.Item{Action: a, To: to})
 	}
-	return parcels
+	return items
 }
 
 // send expects a result, and part of an error or none.
 func (g *rig) send(result, problem string) {
 	g.Helper()
-	got, err := g.sender().Send(g.Context(), g.parcels())
+	got, err := g.sender().Send(g.Context(), g.items())
 	if got.String() != result || (err == nil) != (problem == "") || !strings.Contains(fmt.Sprint(err), problem) {
 		g.Fatalf("sending gave %q and %v; want %q and %q", got, err, result, problem)
 	}
@@ -159,14 +164,21 @@ func (g *rig) change(id string, edit func(*reconcile.Action)) {
 		}
 		changed := *found[0]
 		edit(&changed)
-		return tx.UpdateActions([]reconcile.Change[reconcile.Action]{{Old: found[0], New: &changed}})
+		return engine.UpdateActions(tx, []engine.Change[reconcile.Action]{{Old: found[0], New: &changed}})
 	})
 	if err != nil {
 		g.Error(err)
 	}
 }
 
-func approve(a *reconcile.Action) { a.Release(0) }
+// move is an edit that makes an event happen.
+func (g *rig) move(kind reconcile.EventKind) func(*reconcile.Action) {
+	return func(a *reconcile.Action) {
+		if err := a.Apply(reconcile.Event{Kind: kind}); err != nil {
+			g.Errorf("%s: %v", kind, err)
+		}
+	}
+}
 
 func (g *rig) attempts(id string) (attempts []*store.Attempt) {
 	err := g.store.Read(context.Background(), func(tx *store.Tx) (err error) {
@@ -198,7 +210,7 @@ func (g *rig) expect(methods string, state reconcile.ActionState) {
 		got = append(got, strings.Fields(request)[0])
 	}
 	if a := g.actions()[0]; strings.Join(got, " ") != methods || a.State != state {
-		g.Fatalf("after %v it is %s (%s); want %s and %s", got, a.State, a.Note, cmp.Or(methods, "no request"), state)
+		g.Fatalf("after %v it is %s (%s); want %s and %s", got, a.State, a.Note(), cmp.Or(methods, "no request"), state)
 	}
 }
 
@@ -210,12 +222,5 @@ func (g *rig) seen() []string {
 
 // crash leaves the store as a sender does that dies after its claim.
 func (g *rig) crash() {
-	parcels := g.parcels()
-	actions := make([]*reconcile.Action, len(parcels))
-	for i, p := range parcels {
-		actions[i] = p.Action
-	}
-	c := newCourier(g.sender(), parcels[0].To, actions, &Result{})
-	_, err := c.turn(g.Context(), c.queue.take(len(actions), c.now()))
-	must(g, err)
+	must(g, g.sender().ClaimOnly(g.Context(), g.items()))
 }

@@ -75,9 +75,9 @@ func (e *Endpoint) next(h *history, stands bool, now time.Time) move {
 	switch {
 	case h.last.Outcome == store.OutcomeOpen && now.Before(h.nextAt): // another sender has it
 		return move{}
-	case h.inDoubt && h.doubt.Host != e.host: // this one would not know the key
+	case h.inDoubt && h.doubt.Host != e.Host(): // this one would not know the key
 		return handOver("it was sent to %s, which is no longer the endpoint", h.doubt.Host)
-	case h.inDoubt && e.canBeAsked():
+	case h.inDoubt && e.CanBeAsked():
 		if h.asks >= e.MaxAttempts {
 			return handOver("%d questions brought no answer", h.asks)
 		}
@@ -89,7 +89,7 @@ func (e *Endpoint) next(h *history, stands bool, now time.Time) move {
 	switch {
 	case now.Before(h.nextAt):
 		return move{}
-	case e.canBeAsked() && (h.inDoubt || h.wasInDoubt):
+	case e.CanBeAsked() && (h.inDoubt || h.wasInDoubt):
 		return move{step: store.StepAsk}
 	case stands:
 		return move{step: store.StepSend}

@@ -1,4 +1,4 @@
-package deliver
+package deliver_test
 
 import (
 	"context"
@@ -16,7 +16,9 @@ import (
 	"testing"
 	"time"
 
+	"reconcile/internal/deliver"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -120,7 +122,7 @@ func TestApprovalStartsAfresh(t *testing.T) {
 			if open := g.openMismatches(); len(open) != 1 || open[0].ActionIDs != "act_1" {
 				t.Fatalf("after %s, the open mismatches are %+v", result, open)
 			}
-			g.change("act_1", approve)
+			g.change("act_1", g.move(reconcile.Approve))
 		}
 		g.send("1 delivered", "")
 		g.expect("POST POST POST POST POST GET GET GET GET GET POST", reconcile.Done)
@@ -133,19 +135,23 @@ func TestApprovalStartsAfresh(t *testing.T) {
 func TestChangesDuringARequestStand(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		edit   func(*reconcile.Action)
+		event  reconcile.EventKind // none to pause it
 		code   int
 		result string
 		state  reconcile.ActionState
 	}{
-		{func(a *reconcile.Action) { a.State = reconcile.Settled }, 200, "1 delivered", reconcile.Settled},
-		{func(a *reconcile.Action) { a.State = reconcile.Settled }, 500, "1 dealt with elsewhere", reconcile.Settled},
-		{func(a *reconcile.Action) { a.State = reconcile.Done }, 422, "1 dealt with elsewhere", reconcile.Done},
-		{func(a *reconcile.Action) { a.Paused = true }, 429, "1 withheld until a run decides again", reconcile.Ready},
+		{reconcile.Settle, 200, "1 delivered", reconcile.Settled},
+		{reconcile.Settle, 500, "1 dealt with elsewhere", reconcile.Settled},
+		{reconcile.MarkDone, 422, "1 dealt with elsewhere", reconcile.Done},
+		{"", 429, "1 withheld until a run decides again", reconcile.Ready},
 	} {
 		var g atomic.Pointer[rig]
 		g.Store(newRig(t, sqliteAt(t), 1, func(w http.ResponseWriter, _ *http.Request, id string) {
-			g.Load().change(id, c.edit)
+			if c.event == "" {
+				pause(g.Load())
+			} else {
+				g.Load().change(id, g.Load().move(c.event))
+			}
 			w.WriteHeader(c.code)
 		}))
 		g.Load().send(c.result, "")
@@ -153,11 +159,26 @@ func TestChangesDuringARequestStand(t *testing.T) {
 	}
 }
 
+func TestALateDoneAfterARejectionIsShownAtOnce(t *testing.T) {
+	t.Parallel()
+	var g atomic.Pointer[rig]
+	g.Store(newRig(t, sqliteAt(t), 2, func(_ http.ResponseWriter, _ *http.Request, id string) {
+		g.Load().change(id, g.Load().move(reconcile.LoseTrack))
+		g.Load().change(id, g.Load().move(reconcile.Reject))
+	}))
+	g.Load().change("act_2", func(a *reconcile.Action) { a.MatchKey = "R00001" }) // as if ordered in its place
+	g.Load().send("1 delivered; 1 withheld until a run decides again", "")
+	g.Load().expect("POST", reconcile.Done)
+	if open := g.Load().openMismatches(); len(open) != 1 || open[0].Finding != reconcile.ActionConflict || !strings.Contains(open[0].Detail, "had rejected it") {
+		t.Errorf("the open mismatches are %+v", open)
+	}
+}
+
 func TestAStoppedRailSendsNothing(t *testing.T) {
 	t.Parallel()
 	g := newRig(t, sqliteAt(t), 1, accept)
 	must(t, g.store.Change(t.Context(), func(tx *store.Tx) error {
-		return tx.SaveBook(&reconcile.Book{Rail: "upi", Stopped: true})
+		return tx.SaveRail(&engine.RailStatus{Rail: "upi", Stopped: true})
 	}))
 	g.send("1 withheld until a run decides again", "")
 	g.expect("", reconcile.Ready)
@@ -169,7 +190,7 @@ func TestAClaimThatGoesStaleIsCheckedAgain(t *testing.T) {
 	g.Store(newRig(t, sqliteAt(t), 3, func(_ http.ResponseWriter, _ *http.Request, id string) {
 		if id == "act_2" {
 			g.Load().change("act_3", func(a *reconcile.Action) { a.Paused = true })
-			time.Sleep(freshFor)
+			time.Sleep(deliver.FreshFor)
 		}
 	}))
 	g.Load().limits.Concurrency = 1
@@ -182,9 +203,9 @@ func TestAClaimThatGoesStaleIsCheckedAgain(t *testing.T) {
 func TestAReferenceGoesInOrder(t *testing.T) {
 	t.Parallel()
 	g := newRig(t, sqliteAt(t), 3, inTurn(t, "429 200 422 422"))
-	g.change("act_1", func(a *reconcile.Action) { a.Subject, a.Ends = "R", true })
-	g.change("act_2", func(a *reconcile.Action) { a.Subject = "R" })
-	g.change("act_3", func(a *reconcile.Action) { a.Subject, a.Kind = "R", reconcile.Fail })
+	g.change("act_1", func(a *reconcile.Action) { a.MatchKey, a.Ends = "R", true })
+	g.change("act_2", func(a *reconcile.Action) { a.MatchKey = "R" })
+	g.change("act_3", func(a *reconcile.Action) { a.MatchKey, a.Kind = "R", reconcile.Fail })
 	g.send("1 delivered; 2 refused", "")
 	if want := []string{"POST act_3", "POST act_3", "POST act_2", "POST act_1"}; !slices.Equal(g.seen(), want) {
 		t.Errorf("the requests were %v", g.seen())
@@ -196,13 +217,6 @@ func TestAReferenceGoesInOrder(t *testing.T) {
 
 func TestRetryAfter(t *testing.T) {
 	t.Parallel()
-	for header, want := range map[string]time.Duration{"": 0, "7": 7 * time.Second, "-1": 0, "soon": 0, "99999999999999999999": maxRetryAfter,
-		"Mon, 02 Jan 2006 15:04:05 GMT": 0, "Fri, 01 Jan 2900 00:00:00 GMT": maxRetryAfter} {
-		if got := retryAfter(header); got != want {
-			t.Errorf("%q gives %s, want %s", header, got, want)
-		}
-	}
-
 	var busy atomic.Bool
 	busy.Store(true)
 	g := newRig(t, sqliteAt(t), 5, func(w http.ResponseWriter, _ *http.Request, _ string) {
@@ -232,7 +246,7 @@ func TestAWrongAddressOrSecretStopsAtOnce(t *testing.T) {
 func TestAnOutageLeavesMostActionsUntried(t *testing.T) {
 	t.Parallel()
 	g := newRig(t, sqliteAt(t), 1000, func(w http.ResponseWriter, _ *http.Request, _ string) { w.WriteHeader(http.StatusNotFound) })
-	if _, err := g.sender().Send(t.Context(), g.parcels()); err == nil || !strings.Contains(err.Error(), "80 actions in a row") {
+	if _, err := g.sender().Send(t.Context(), g.items()); err == nil || !strings.Contains(err.Error(), "80 actions in a row") {
 		t.Errorf("sending gave %v", err)
 	}
 	if ready := len(g.actions(reconcile.Ready)); ready < 900 {
@@ -249,7 +263,7 @@ func TestNoConnectionIsNoDoubt(t *testing.T) {
 	g := newRig(t, sqliteAt(t), 1, accept)
 	g.address.URL = strings.Replace(untrusted.URL, "//", "//user:hunter22@", 1) + "/?token=opensesame"
 	g.send("1 refused", "")
-	if note := g.actions()[0].Note; !strings.Contains(note, "certificate") || strings.Contains(note, "hunter22") || strings.Contains(note, "opensesame") {
+	if note := g.actions()[0].Note(); !strings.Contains(note, "certificate") || strings.Contains(note, "hunter22") || strings.Contains(note, "opensesame") {
 		t.Errorf("the note is %q", note)
 	}
 }
@@ -277,7 +291,7 @@ func TestAnswersLeakNothing(t *testing.T) {
 	g.address.URL = strings.Replace(g.address.URL, "//", "//user:hunter22@", 1) + "?token=opensesame"
 	g.send("1 refused", "")
 	want := `HTTP 422 Unprocessable Entity, "**** **** **** 1111 *** *** whsec_***\x00"`
-	if note, attempt := g.actions()[0].Note, g.attempts("act_1")[0]; note != want || attempt.Detail != want || strings.Contains(attempt.Host, "user") {
+	if note, attempt := g.actions()[0].Note(), g.attempts("act_1")[0]; note != want || attempt.Detail != want || strings.Contains(attempt.Host, "user") {
 		t.Errorf("the note is %s, and the attempt %+v", note, attempt)
 	}
 }
@@ -287,7 +301,7 @@ func TestAnInterruptRecordsWhatIsUnderWay(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		g := newRig(t, location, 100, func(http.ResponseWriter, *http.Request, string) { interrupt() })
-		result, err := g.sender().Send(ctx, g.parcels())
+		result, err := g.sender().Send(ctx, g.items())
 		if !errors.Is(err, context.Canceled) || len(result.Delivered) != len(g.seen()) || len(g.actions(reconcile.Ready)) != 100-len(g.seen()) {
 			t.Errorf("%d requests gave %s and %v", len(g.seen()), result, err)
 		}
@@ -324,9 +338,9 @@ func TestSendersTogetherPayEachOnce(t *testing.T) {
 		g.limits.Concurrency, g.limits.MaxAttempts, g.limits.Backoff = 2, 20, time.Microsecond
 		var group sync.WaitGroup
 		for range senders {
-			parcels := g.parcels()
+			items := g.items()
 			group.Go(func() {
-				if _, err := g.sender().Send(t.Context(), parcels); err != nil {
+				if _, err := g.sender().Send(t.Context(), items); err != nil {
 					t.Error(err)
 				}
 			})

@@ -17,9 +17,9 @@ import (
 // Sender delivers the actions of one store. Any number may work at once, in any
 // number of processes.
 type Sender struct {
-	Store  *store.Store
-	Ledger reconcile.LiveLedger // may be nil
-	Now    func() time.Time
+	Store    *store.Store
+	Settings *reconcile.Settings
+	Now      func() time.Time
 }
 
 // Result sorts actions by what became of them.
@@ -59,18 +59,18 @@ func (r *Result) String() string {
 	return strings.Join(counts, "; ")
 }
 
-// Parcel is an action and where it goes.
-type Parcel struct {
+// Item is an action and where it goes.
+type Item struct {
 	*reconcile.Action
 	To *Endpoint
 }
 
-// Send delivers the parcels, one endpoint after another. The error is nil only
+// Send delivers the items, one endpoint after another. The error is nil only
 // if none is left waiting for a later try.
-func (s *Sender) Send(ctx context.Context, parcels []Parcel) (*Result, error) {
+func (s *Sender) Send(ctx context.Context, items []Item) (*Result, error) {
 	var endpoints []*Endpoint
 	byEndpoint := map[*Endpoint][]*reconcile.Action{}
-	for _, p := range parcels {
+	for _, p := range items {
 		if byEndpoint[p.To] == nil {
 			endpoints = append(endpoints, p.To)
 		}
@@ -79,8 +79,8 @@ func (s *Sender) Send(ctx context.Context, parcels []Parcel) (*Result, error) {
 	result := &Result{}
 	var problems []error
 	for _, e := range endpoints {
-		if err := newCourier(s, e, byEndpoint[e], result).run(ctx); err != nil {
-			problems = append(problems, fmt.Errorf("sending to %s: %w", e.host, err))
+		if err := newWorker(s, e, byEndpoint[e], result).run(ctx); err != nil {
+			problems = append(problems, fmt.Errorf("sending to %s: %w", e.Host(), err))
 		}
 	}
 	return result, errors.Join(problems...)
@@ -94,27 +94,27 @@ type Plan struct {
 }
 
 // Plan changes nothing, and calls no endpoint.
-func (s *Sender) Plan(ctx context.Context, parcels []Parcel) (plans []Plan, err error) {
-	ids := make([]string, len(parcels))
-	for i, p := range parcels {
+func (s *Sender) Plan(ctx context.Context, items []Item) (plans []Plan, err error) {
+	ids := make([]string, len(items))
+	for i, p := range items {
 		ids[i] = p.ID
 	}
 	err = s.Store.Read(ctx, func(tx *store.Tx) error {
-		b, err := openBooks(tx, ids)
+		b, err := openBatch(tx, ids)
 		if err != nil {
 			return err
 		}
-		if err := b.checkLedger(ctx, s.Ledger); err != nil {
+		if err := cmp.Or(b.prepare(ctx, s.Settings, ids)); err != nil {
 			return err
 		}
 		now := s.Now()
-		for _, p := range parcels {
+		for _, p := range items {
 			if r := b.records[p.ID]; r != nil && r.awaitsDelivery() {
 				h, idle := r.history(), "withhold"
 				if now.Before(h.nextAt) {
 					idle = "wait"
 				}
-				plans = append(plans, Plan{&r.Action, p.To.host, cmp.Or(string(p.To.next(&h, r.stands, now).step), idle)})
+				plans = append(plans, Plan{&r.Action, p.To.Host(), cmp.Or(string(p.To.next(&h, r.mayGo(), now).step), idle)})
 			}
 		}
 		return nil

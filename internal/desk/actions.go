@@ -1,12 +1,16 @@
 package desk
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
+	"reconcile/reconcile/rules"
 )
 
 // Verb is what a person can do to an action.
@@ -14,23 +18,16 @@ type Verb string
 
 // The verbs, as the commands and the audit trail name them.
 const (
-	Approve Verb = "approve"
-	Reject  Verb = "reject"
-	TickOff Verb = "done"
+	Approve  Verb = "approve"
+	Reject   Verb = "reject"
+	MarkDone Verb = "done"
 )
+
+var events = map[Verb]reconcile.EventKind{Approve: reconcile.Approve, Reject: reconcile.Reject, MarkDone: reconcile.MarkDone}
 
 // Applies returns the states in which the verb applies. The first is the one
 // that a bulk decision takes unless told otherwise.
-func (v Verb) Applies() []reconcile.ActionState {
-	switch v {
-	case Approve:
-		return []reconcile.ActionState{reconcile.Held, reconcile.Scheduled, reconcile.Refused, reconcile.Unconfirmed}
-	case Reject:
-		return []reconcile.ActionState{reconcile.Held, reconcile.Scheduled, reconcile.Ready, reconcile.Refused, reconcile.Unconfirmed}
-	default:
-		return []reconcile.ActionState{reconcile.Ready, reconcile.Sending, reconcile.Refused, reconcile.Unconfirmed, reconcile.Held}
-	}
-}
+func (v Verb) Applies() []reconcile.ActionState { return events[v].Transition().From }
 
 // achieved reports whether an action is already where the verb would take it.
 func (v Verb) achieved(state reconcile.ActionState) bool {
@@ -44,6 +41,14 @@ func (v Verb) achieved(state reconcile.ActionState) bool {
 	}
 }
 
+// Choice is the actions that a person has picked.
+type Choice struct {
+	// IDs were typed. If one of them cannot be decided, none is.
+	IDs []string
+	// Shown were picked in bulk, and must still be as they were. Those that can be decided are.
+	Shown []*reconcile.Action
+}
+
 // Outcome is what became of the actions that a person decided on.
 type Outcome struct {
 	Decided   []*reconcile.Action
@@ -53,29 +58,59 @@ type Outcome struct {
 }
 
 // Decide applies a verb to each of the actions that allows it.
-func (d *Desk) Decide(verb Verb, chosen []*reconcile.Action) (Outcome, error) {
-	var outcome Outcome
-	subjects := make([]string, len(chosen))
-	for i, a := range chosen {
-		subjects[i] = a.Subject
+func (d *Desk) Decide(ctx context.Context, person Person, verb Verb, choice Choice) (outcome Outcome, err error) {
+	err = d.sit(ctx, person, func(s *sitting) error {
+		actions, err := s.chosen(choice)
+		if err != nil {
+			return err
+		}
+		if outcome, err = s.decide(verb, actions); err == nil && len(choice.IDs) > 0 && len(outcome.Refusals) > 0 {
+			return fmt.Errorf("nothing was changed: %w", errors.Join(outcome.Refusals...))
+		}
+		return err
+	})
+	return outcome, err
+}
+
+// chosen returns the actions as they are now, in id order.
+func (s *sitting) chosen(choice Choice) ([]*reconcile.Action, error) {
+	ids, shown := slices.Clone(choice.IDs), make(map[string]*reconcile.Action, len(choice.Shown))
+	for _, a := range choice.Shown {
+		ids, shown[a.ID] = append(ids, a.ID), a
 	}
-	all, err := d.tx.ActionsOn(subjects)
+	actions, err := s.tx.Actions(ids)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(actions, func(x, y *reconcile.Action) int { return cmp.Compare(x.ID, y.ID) })
+	for _, id := range ids {
+		at, found := slices.BinarySearchFunc(actions, id, func(a *reconcile.Action, id string) int { return cmp.Compare(a.ID, id) })
+		if !found {
+			return nil, NotFoundError{fmt.Errorf("there is no action %s; `reconcile explain` shows the actions of a reference or a mismatch", reconcile.Quote(id))}
+		}
+		if was := shown[id]; was != nil && (was.Instruction != actions[at].Instruction || was.State != actions[at].State) {
+			return nil, fmt.Errorf("%s changed in the meantime, so nothing was decided; look again", id)
+		}
+	}
+	return actions, nil
+}
+
+func (s *sitting) decide(verb Verb, actions []*reconcile.Action) (outcome Outcome, err error) {
+	actions = slices.DeleteFunc(actions, func(a *reconcile.Action) bool {
+		if verb.achieved(a.State) {
+			outcome.Unchanged = append(outcome.Unchanged, a)
+		}
+		return verb.achieved(a.State)
+	})
+	apply, err := s.prepare(verb, actions)
 	if err != nil {
 		return outcome, err
 	}
-	byID, bySubject := map[string]*reconcile.Action{}, map[string][]*reconcile.Action{}
-	for _, a := range all {
-		byID[a.ID], bySubject[a.Subject] = a, append(bySubject[a.Subject], a)
-	}
-	var changes []reconcile.Change[reconcile.Action]
-	for _, old := range chosen {
-		a := byID[old.ID]
-		if verb.achieved(a.State) {
-			outcome.Unchanged = append(outcome.Unchanged, a)
-			continue
-		}
-		if err := d.apply(verb, a, bySubject[a.Subject]); err != nil {
-			*a, outcome.Refusals = *old, append(outcome.Refusals, fmt.Errorf("%s: %w", a.ID, err))
+	var changes []engine.Change[reconcile.Action]
+	for i, a := range actions {
+		old := *a
+		if err := apply(i); err != nil {
+			outcome.Refusals = append(outcome.Refusals, fmt.Errorf("%s: %w", a.ID, err))
 			continue
 		}
 		if a.State == old.State {
@@ -83,10 +118,33 @@ func (d *Desk) Decide(verb Verb, chosen []*reconcile.Action) (Outcome, error) {
 		} else {
 			outcome.Decided = append(outcome.Decided, a)
 		}
-		changes = append(changes, reconcile.Change[reconcile.Action]{Old: old, New: a})
-		d.record(string(verb), a.ID, a.Subject, describe(a, old.State))
+		changes = append(changes, engine.Change[reconcile.Action]{Old: &old, New: a})
+		s.record(string(verb), a.ID, a.MatchKey, describe(a, old.State))
 	}
-	return outcome, d.tx.UpdateActions(changes)
+	return outcome, engine.UpdateActions(s.tx, changes)
+}
+
+// prepare returns the means to apply a verb to the action at a place in the list.
+func (s *sitting) prepare(verb Verb, actions []*reconcile.Action) (apply func(at int) error, err error) {
+	switch verb {
+	case Reject:
+		return func(at int) error { return rules.Reject(actions[at], s.by) }, nil
+	case MarkDone:
+		return func(at int) error { return rules.MarkDone(actions[at], s.by) }, nil
+	}
+	checks, err := engine.StoredChecks(s.tx, s.settings, actions)
+	if err == nil {
+		err = engine.AskLedger(s.ctx, s.settings.Ledger.Live, checks)
+	}
+	return func(at int) (err error) {
+		check := checks[at]
+		if rules.NeedsCase(check.OnMatchKey) {
+			if check.Case, err = s.caseAt(check.Action.Place(), check.OnMatchKey); err != nil {
+				return err
+			}
+		}
+		return rules.Approve(check, s.by)
+	}, err
 }
 
 func describe(a *reconcile.Action, was reconcile.ActionState) string {
@@ -95,48 +153,4 @@ func describe(a *reconcile.Action, was reconcile.ActionState) string {
 		return name + ": first of two approvals"
 	}
 	return fmt.Sprintf("%s: %s to %s", name, was, a.State)
-}
-
-func (d *Desk) apply(verb Verb, a *reconcile.Action, onSubject []*reconcile.Action) error {
-	switch {
-	case !slices.Contains(verb.Applies(), a.State):
-		return fmt.Errorf("it is %s", a.State)
-	case verb == Approve:
-		return d.approve(a, onSubject)
-	case verb == Reject:
-		a.State, a.Note, a.Paused = reconcile.Rejected, "", false
-	case !a.WasReleased:
-		return errors.New("it has never been released; approve it first")
-	default:
-		a.State, a.Note = reconcile.Done, ""
-	}
-	return nil
-}
-
-func (d *Desk) approve(a *reconcile.Action, onSubject []*reconcile.Action) error {
-	if a.Paused {
-		return errors.New("its evidence has changed and is not yet settled; see `reconcile explain`")
-	}
-	ready := *a
-	if reconcile.NeedsLookBeforeRelease(onSubject) {
-		inquiry, err := d.inquire()
-		if err == nil {
-			err = inquiry.PrepareRelease(&ready, onSubject)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	rail := d.settings.Rail(a.Rail)
-	switch needsTwo := a.NeedsTwo || rail != nil && rail.NeedsTwo(a.Amount); {
-	case needsTwo && a.SignedBy == "":
-		a.SignedBy = d.person.Name
-	case needsTwo && strings.EqualFold(a.SignedBy, d.person.Name):
-		return fmt.Errorf("it needs two different people, and %s is the first", a.SignedBy)
-	default:
-		ready.Release(0)
-		ready.SignedBy = "" // if it is ever held again, it needs two again
-		*a = ready
-	}
-	return nil
 }

@@ -26,7 +26,7 @@ type TrailRow struct {
 // RowOf returns an entry's row.
 func RowOf(e *store.AuditEntry) TrailRow {
 	return TrailRow{strconv.FormatInt(e.Seq, 10), e.At.UTC().Format("2006-01-02T15:04:05.000Z"),
-		e.Person, e.OSUser, e.Verb, e.Target, e.Subject, e.What, e.Note, e.Hash}
+		e.Person, e.OSUser, e.Verb, e.Target, string(e.Subject), e.What, e.Note, e.Hash}
 }
 
 // hashAfter is the SHA-256 of the hash before and the row's other fields, each

@@ -2,6 +2,7 @@
 package desk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
+	"reconcile/reconcile/rules"
 	"reconcile/store"
 )
 
@@ -22,18 +25,29 @@ type Person struct {
 	Note   string
 }
 
-// Desk is one person's work inside one [store.Store.Change].
+// Desk takes people's decisions. Each call is one transaction, with its entries in the audit trail.
 type Desk struct {
+	Store    *store.Store
+	Settings *reconcile.Settings
+	Now      func() time.Time
+}
+
+// NotFoundError means that a person named something that does not exist.
+type NotFoundError struct{ error }
+
+// sitting is one call's transaction.
+type sitting struct {
+	ctx      context.Context
 	tx       *store.Tx
 	settings *reconcile.Settings
 	person   Person
+	by       rules.Decider
 	now      time.Time
-	inquiry  *reconcile.Inquiry
+	query    *engine.Query
 	entries  []*store.AuditEntry
 }
 
-// Work lets a person make decisions, and adds them to the audit trail.
-func Work(tx *store.Tx, settings *reconcile.Settings, person Person, now time.Time, decide func(*Desk) error) error {
+func (d *Desk) sit(ctx context.Context, person Person, decide func(*sitting) error) error {
 	if len(person.Name) > maxNote || len(person.Note) > maxNote {
 		return fmt.Errorf("--by and --note may each have at most %d bytes", maxNote)
 	}
@@ -41,25 +55,35 @@ func Work(tx *store.Tx, settings *reconcile.Settings, person Person, now time.Ti
 	if person.Name == "" {
 		return errors.New("say who is deciding with --by")
 	}
-	d := &Desk{tx: tx, settings: settings, person: person, now: now}
-	if err := decide(d); err != nil {
-		return err
-	}
-	return appendToTrail(tx, d.entries)
+	return d.Store.Change(ctx, func(tx *store.Tx) error {
+		lastRun, err := tx.LatestDate()
+		if err != nil {
+			return err
+		}
+		s := &sitting{ctx: ctx, tx: tx, settings: d.Settings, person: person, by: rules.Decider{Name: person.Name, LastRun: lastRun}, now: d.Now()}
+		if err := decide(s); err != nil {
+			return err
+		}
+		return appendToTrail(tx, s.entries)
+	})
 }
 
 func tidy(text string) string {
 	return reconcile.MaskCards(strings.Join(strings.Fields(listing.Printable(strings.ToValidUTF8(text, "?"))), " "))
 }
 
-func (d *Desk) record(verb, target, subject, what string) {
-	d.entries = append(d.entries, &store.AuditEntry{At: d.now, Person: d.person.Name, OSUser: d.person.OSUser,
-		Verb: verb, Target: target, Subject: subject, What: what, Note: d.person.Note})
+func (s *sitting) record(verb, target string, key reconcile.MatchKey, what string) {
+	s.entries = append(s.entries, &store.AuditEntry{At: s.now, Person: s.person.Name, OSUser: s.person.OSUser,
+		Verb: verb, Target: target, Subject: key, What: what, Note: s.person.Note})
 }
 
-func (d *Desk) inquire() (inquiry *reconcile.Inquiry, err error) {
-	if d.inquiry == nil {
-		d.inquiry, err = reconcile.NewInquiry(d.tx, d.settings, d.now)
+func (s *sitting) caseAt(place reconcile.Place, onMatchKey []*reconcile.Action) (*rules.Case, error) {
+	if s.query == nil {
+		query, err := engine.NewQuery(s.ctx, s.tx, s.settings, s.now)
+		if err != nil {
+			return nil, err
+		}
+		s.query = query
 	}
-	return d.inquiry, err
+	return s.query.Case(place, onMatchKey)
 }

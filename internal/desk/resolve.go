@@ -1,120 +1,126 @@
 package desk
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
 
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
+	"reconcile/reconcile/rules"
 )
 
 // Resolution is how a person closes a mismatch: with the note alone, by linking
 // its lines to a payment's reference, or by ordering an action.
 type Resolution struct {
 	LinkTo string
-	Order  *reconcile.HandOrder
+	Order  *rules.HandOrder
 }
 
-// Resolve closes a mismatch, and rejects its actions that are still only
-// proposed. It returns the action that was ordered, if any.
-func (d *Desk) Resolve(id string, how Resolution) (*reconcile.Action, error) {
-	old, err := d.resolvable(id)
+// Resolve closes all of the mismatches or none. It returns the action that was ordered, if any.
+func (d *Desk) Resolve(ctx context.Context, person Person, ids []string, how Resolution) (ordered *reconcile.Action, err error) {
+	err = d.sit(ctx, person, func(s *sitting) error {
+		for _, id := range ids {
+			found, err := s.tx.Mismatches([]string{id})
+			if err != nil {
+				return err
+			}
+			if len(found) == 0 {
+				return NotFoundError{fmt.Errorf("there is no mismatch %s", reconcile.Quote(id))}
+			}
+			if ordered, err = s.resolve(found[0], how); err != nil {
+				return fmt.Errorf("nothing was changed: %s: %w", id, err)
+			}
+		}
+		return nil
+	})
+	return ordered, err
+}
+
+func (s *sitting) resolve(stored *reconcile.Mismatch, how Resolution) (ordered *reconcile.Action, err error) {
+	m := *stored
+	actions, err := s.tx.ActionsOn([]reconcile.MatchKey{m.MatchKey})
 	if err != nil {
 		return nil, err
 	}
-	onSubject, err := d.tx.ActionsOn([]string{old.Subject})
-	if err != nil {
+	before := make([]reconcile.Action, len(actions))
+	for i, a := range actions {
+		before[i] = *a
+	}
+	if err := rules.Resolve(&m, actions, how.Order != nil, s.by); err != nil {
 		return nil, err
 	}
-	var changes []reconcile.Change[reconcile.Action]
-	for _, a := range onSubject {
-		if was := *a; old.Concerns(a) && a.State.Proposed() || how.Order != nil && isUndone(old, a) {
-			a.State, a.Note, a.Paused = reconcile.Rejected, "", false
-			changes = append(changes, reconcile.Change[reconcile.Action]{Old: &was, New: a})
-			d.record(string(Reject), a.ID, a.Subject, describe(a, was.State))
+	var changes []engine.Change[reconcile.Action]
+	for i, a := range actions {
+		if a.State != before[i].State {
+			changes = append(changes, engine.Change[reconcile.Action]{Old: &before[i], New: a})
+			s.record(string(Reject), a.ID, a.MatchKey, describe(a, before[i].State))
 		}
 	}
-	m, what := *old, "closed "+string(old.Finding)
-	m.Status = reconcile.Resolved
-	var ordered *reconcile.Action
-	switch {
-	case how.LinkTo != "":
-		err, what = d.link(&m, how.LinkTo, onSubject), what+", linking its lines to "+how.LinkTo
-	case how.Order != nil:
-		if ordered, err = d.order(&m, *how.Order, onSubject); err == nil {
-			changes = append(changes, reconcile.Change[reconcile.Action]{New: ordered})
-			what += fmt.Sprintf(", ordering %s %s as %s", ordered.Kind, ordered.Amount, ordered.ID)
+	what := "closed " + string(m.Finding)
+	if how.LinkTo != "" {
+		if err := s.link(&m, reconcile.MatchKey(how.LinkTo), actions); err != nil {
+			return nil, err
 		}
+		what += ", linking its lines to " + how.LinkTo
+	} else if how.Order != nil {
+		if ordered, err = s.order(&m, *how.Order, actions); err != nil {
+			return nil, err
+		}
+		changes = append(changes, engine.Change[reconcile.Action]{New: ordered})
+		what += fmt.Sprintf(", ordering %s %s as %s", ordered.Kind, ordered.Amount, ordered.ID)
 	}
+	s.record("resolve", m.ID, m.MatchKey, what)
+	if err := s.tx.SaveMismatches([]engine.Change[reconcile.Mismatch]{{Old: stored, New: &m}}); err != nil {
+		return nil, err
+	}
+	if err := engine.UpdateActions(s.tx, changes); err != nil {
+		return nil, err
+	}
+	return ordered, s.tx.Touch(m.Place())
+}
+
+func (s *sitting) order(m *reconcile.Mismatch, order rules.HandOrder, onMatchKey []*reconcile.Action) (*reconcile.Action, error) {
+	c, err := s.caseAt(m.Place(), onMatchKey)
 	if err != nil {
 		return nil, err
 	}
-	d.record("resolve", m.ID, m.Subject, what)
-	if err := d.tx.SaveMismatches([]reconcile.Change[reconcile.Mismatch]{{Old: old, New: &m}}); err != nil {
-		return nil, err
+	a, err := rules.Order(c, m, order, s.by)
+	if err == nil && m.Finding == reconcile.UnreferencedLine {
+		err = s.checkOtherSightings(m)
 	}
-	if err := d.tx.UpdateActions(changes); err != nil {
-		return nil, err
-	}
-	return ordered, d.tx.Touch(&reconcile.Place{Rail: m.Rail, Subject: m.Subject})
+	return a, err
 }
 
-// ErrNoMismatch means that no mismatch has an id.
-var ErrNoMismatch = errors.New("there is no mismatch with this id")
-
-func (d *Desk) resolvable(id string) (*reconcile.Mismatch, error) {
-	switch found, err := d.tx.Mismatches([]string{id}); {
-	case err != nil:
-		return nil, err
-	case len(found) == 0:
-		return nil, ErrNoMismatch
-	case found[0].Finding.IsGap():
-		return nil, errors.New("a gap closes only when its file is there or is waived; see `reconcile files waive`")
-	case found[0].Status == reconcile.Mended:
-		return nil, errors.New("the facts have already mended it")
-	case found[0].Status == reconcile.Acting:
-		return nil, errors.New("its action has been released; reject that, or wait for its effect")
-	default:
-		return found[0], nil
-	}
+func (s *sitting) checkOtherSightings(m *reconcile.Mismatch) error {
+	var resolved []reconcile.MatchKey
+	err := s.tx.EachStillTrue(m.Rail, []reconcile.Finding{reconcile.UnreferencedLine}, 0, func(other *reconcile.Mismatch) error {
+		if other.Status == reconcile.Resolved && other.Theirs == m.Theirs {
+			resolved = append(resolved, other.MatchKey)
+		}
+		return nil
+	})
+	actions, actionsErr := s.tx.ActionsOn(resolved)
+	matches, matchesErr := s.tx.ManualMatches()
+	return cmp.Or(err, actionsErr, matchesErr, rules.CheckOtherSightings(m.Place(), actions, matches))
 }
 
-// isUndone reports whether a is a reversal whose return came back to us. An
-// order takes its place, so that the next return is matched to that.
-func isUndone(m *reconcile.Mismatch, a *reconcile.Action) bool {
-	return m.Finding == reconcile.ActionConflict && m.Concerns(a) && a.State == reconcile.Settled && a.Note == reconcile.UndoneNote
-}
-
-func (d *Desk) order(m *reconcile.Mismatch, order reconcile.HandOrder, onSubject []*reconcile.Action) (*reconcile.Action, error) {
-	inquiry, err := d.inquire()
-	if err != nil {
-		return nil, err
+func (s *sitting) link(m *reconcile.Mismatch, reference reconcile.MatchKey, onMatchKey []*reconcile.Action) error {
+	from, fromErr := s.caseAt(m.Place(), onMatchKey)
+	to, toErr := s.caseAt(reconcile.Place{Rail: m.Rail, MatchKey: reference}, nil)
+	others, err := s.tx.ManualMatches()
+	if err = cmp.Or(fromErr, toErr, err); err != nil {
+		return err
 	}
-	a, err := inquiry.Order(m, order, onSubject)
-	if err != nil {
-		return nil, err
-	}
-	a.SignedBy, m.ActionIDs = d.person.Name, a.ID
-	return a, nil
-}
-
-func (d *Desk) link(m *reconcile.Mismatch, reference string, onSubject []*reconcile.Action) error {
-	inquiry, err := d.inquire()
+	match, err := rules.MatchByHand(from, to)
 	if err != nil {
 		return err
 	}
-	link, err := inquiry.Link(m, reference, onSubject)
-	if err != nil {
-		return err
-	}
-	links, err := d.tx.LineLinks()
-	if err != nil {
-		return err
-	}
-	for _, other := range links {
-		if other.Rail == link.Rail && other.From == link.From {
+	for _, other := range others {
+		if other.Rail == match.Rail && other.From == match.From {
 			return fmt.Errorf("its lines are already linked to %s", other.To)
 		}
 	}
-	d.record("link", m.ID, reference, fmt.Sprintf("gave it the lines of %s (%s)", m.ID, m.AtStake))
-	return d.tx.Link(link)
+	s.record("link", m.ID, reference, fmt.Sprintf("gave it the lines of %s (%s)", m.ID, m.Theirs))
+	return s.tx.AddManualMatch(match)
 }

@@ -90,7 +90,7 @@ func writeMismatches(w io.Writer, day Day) error {
 	}
 	rows, out := Rows{Settings: day.Settings, AsOf: day.Summary.Date}, listing.New[MismatchRow](w, listing.CSV)
 	for _, filter := range []store.MismatchFilter{
-		{Statuses: []reconcile.MismatchStatus{reconcile.Open, reconcile.Due}},
+		{Statuses: []reconcile.MismatchStatus{reconcile.Open, reconcile.MismatchScheduled}},
 		{Statuses: []reconcile.MismatchStatus{reconcile.Acting, reconcile.Dismissed}, FoundOn: rows.AsOf},
 	} {
 		err := day.Tx.EachMismatch(filter, func(m *reconcile.Mismatch, actions []*reconcile.Action) error {

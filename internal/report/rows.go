@@ -67,7 +67,7 @@ type Rows struct {
 // CurrentRows makes rows as of the latest date, marking the actions of stopped rails as paused.
 func CurrentRows(tx *store.Tx, settings *reconcile.Settings) (Rows, error) {
 	rows := Rows{Settings: settings}
-	books, err := tx.Books()
+	books, err := tx.Rails()
 	for _, book := range books {
 		if rows.AsOf = max(rows.AsOf, book.Date); book.Stopped {
 			rows.stopped = append(rows.stopped, book.Rail)
@@ -90,7 +90,7 @@ func (r Rows) Action(a *reconcile.Action) ActionRow {
 		PaymentID: a.PaymentID, ClientID: a.ClientID, IdemKey: a.IdemKey, LineID: a.LineID,
 		Amount: a.Amount.Number(), Currency: a.Amount.Currency.String(), ExpectedStatus: a.ExpectedStatus, NewStatus: a.NewStatus().String(),
 		Finding: string(a.Finding), ProposedOn: a.ProposedOn.String(), ReleasedOn: a.ReleasedOn.String(),
-		DueDate: due.String(), Penalty: penalty.Number(), Note: a.Note}
+		DueDate: due.String(), Penalty: penalty.Number(), Note: a.Note()}
 	if a.SignedBy != "" && a.State.Proposed() {
 		row.Note = strings.TrimPrefix(row.Note+"; signed by "+a.SignedBy, "; ")
 	}
@@ -105,24 +105,23 @@ func (r Rows) Mismatch(m *reconcile.Mismatch, actions []*reconcile.Action) Misma
 	row := MismatchRow{MismatchID: m.ID, Finding: string(m.Finding), Status: string(m.Status), Rail: m.Rail, Reference: m.Reference,
 		PaymentID: m.PaymentID, OurStatus: m.OurStatus, OurAmount: m.Ours.Number(), TheirAmount: m.Theirs.Number(),
 		FirstSeen: m.FirstSeen.String(), AgeDays: strconv.Itoa(int(r.AsOf - m.FirstSeen)), Detail: m.Detail}
-	currency := cmp.Or(m.Ours.Currency, m.Theirs.Currency, m.AtStake.Currency)
+	currency := cmp.Or(m.Ours.Currency, m.AtStake.Currency, m.Theirs.Currency)
 	row.Currency, row.TheirCurrency = currency.String(), m.Theirs.Currency.String()
 	if m.AtStake.Currency == currency {
 		row.AtStake = m.AtStake.Number()
 	}
-	hold := ""
-	for i, a := range actions {
-		if i > 0 {
-			row.ActionID, row.ActionState = row.ActionID+" ", row.ActionState+" "
-		}
-		row.ActionID, row.ActionState = row.ActionID+a.ID, row.ActionState+string(a.State)
+	var hold string
+	var ids, states []string
+	for _, a := range actions {
+		ids, states = append(ids, a.ID), append(states, string(a.State))
 		if due, penalty := r.exposure(m.Rail, a); due != 0 { // a penalty is for the payment, not for each debit
 			row.DueDate, row.Penalty = due.String(), penalty.Number()
 		}
 		if a.State == reconcile.Held && !m.Finding.AboutAction() {
-			hold = " Held: " + a.Note + "."
+			hold = " Held: " + a.Note() + "."
 		}
 	}
+	row.ActionID, row.ActionState = strings.Join(ids, " "), strings.Join(states, " ")
 	if row.Detail += hold; m.Suggestion != "" {
 		row.Detail += " " + m.Suggestion
 	}

@@ -18,9 +18,9 @@ func rowsWithDeadline(t *testing.T, asOf string) (report.Rows, reconcile.Action)
 		t.Fatal(currencyErr, paidErr, err)
 	}
 	rail := &reconcile.Rail{Name: "upi", Deadline: reconcile.Deadline{Days: 5, DailyPenalty: map[reconcile.Currency]int64{inr: 100_00}}}
-	order := reconcile.Order{ID: ids[0], Kind: reconcile.Reverse, Rail: "upi", Amount: reconcile.Money{Minor: 400_00, Currency: inr}}
+	order := reconcile.Instruction{ID: ids[0], Kind: reconcile.Reverse, Rail: "upi", Amount: reconcile.Money{Minor: 400_00, Currency: inr}}
 	return report.Rows{Settings: &reconcile.Settings{Rails: []*reconcile.Rail{rail}}, AsOf: date},
-		reconcile.Action{Order: order, State: reconcile.Ready, PaidOn: paid}
+		reconcile.Action{Instruction: order, State: reconcile.Ready, PaidOn: paid}
 }
 
 func TestPenaltyRunsUntilTheReturnShows(t *testing.T) {
@@ -48,7 +48,7 @@ func TestPenaltyRunsUntilTheReturnShows(t *testing.T) {
 func TestSeveralActionsShareARowAndOnePenalty(t *testing.T) {
 	rows, first := rowsWithDeadline(t, "2026-03-12")
 	second := first
-	second.ID, second.State, second.Note = ids[1], reconcile.Held, "hold_all is set"
+	second.ID, second.State, second.Causes = ids[1], reconcile.Held, reconcile.CausesOf(reconcile.Cause{Code: reconcile.HoldAll})
 	m := &reconcile.Mismatch{Finding: reconcile.DuplicateDebit, Rail: "upi", FirstSeen: first.PaidOn, Detail: "Debited three times."}
 	row := rows.Mismatch(m, []*reconcile.Action{&first, &second})
 	got := [...]string{row.ActionID, row.ActionState, row.AgeDays, row.Penalty, row.Detail}

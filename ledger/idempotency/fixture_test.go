@@ -176,9 +176,9 @@ func (s *shop) mend(kind reconcile.ActionKind) {
 		return nil
 	}, func(*reconcile.Key) error { return nil })
 	check(s.t, err)
-	check(s.t, db.Mend(s.t.Context(), reconcile.Order{
+	check(s.t, db.Mend(s.t.Context(), &reconcile.Action{Instruction: reconcile.Instruction{
 		Kind: kind, PaymentID: found.ID, Reference: found.Reference, Amount: found.Amount, ExpectedStatus: "pending", Ends: true,
-	}))
+	}}, func(reconcile.LedgerRows) error { return nil }))
 }
 
 func check(t testing.TB, err error) {

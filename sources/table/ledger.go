@@ -54,8 +54,8 @@ func paymentFiller(r *row, statuses vocabulary[reconcile.PaymentStatus], rails v
 		if p.Refunded, _ = r.amount(refund, p.Amount.Currency); p.Refunded < 0 {
 			r.fail(refund, errors.New("a refunded amount cannot be negative"))
 		}
-		if p.Status = statuses.read(r, status); p.Status == refunded {
-			p.Status, p.Refunded = reconcile.Succeeded, p.Amount.Minor
+		if p.Status, p.FullyRefunded = statuses.read(r, status), false; p.Status == refunded {
+			p.MarkRefunded()
 		}
 		r.totals.count(p.Amount, reconcile.In, p.Status == reconcile.Succeeded)
 		if p.CreatedAt = r.instant(createdAt); p.CreatedAt == 0 {

@@ -147,10 +147,8 @@ func (l *lineFiller) fill(line *reconcile.Line) {
 	l.fillMoney(line, meaning)
 	line.OccurredAt = l.instant(l.occurredAt)
 
-	if line.Type != reconcile.Debit && l.parent.present() {
-		line.ProviderID = l.optionalID(l.parent)
-	} else if l.provider.present() || l.parent.present() {
-		line.ProviderID = l.optionalID(l.provider)
+	if l.provider.present() || l.parent.present() {
+		l.fillProviderIDs(line)
 	}
 	if l.payout.present() {
 		line.PayoutID = l.optionalID(l.payout)
@@ -163,6 +161,19 @@ func (l *lineFiller) fill(line *reconcile.Line) {
 	}
 	if l.control != nil && l.err == nil {
 		l.control.Line(line)
+	}
+}
+
+// fillProviderIDs takes a file with no column of parents to give a return its debit's id.
+func (l *lineFiller) fillProviderIDs(line *reconcile.Line) {
+	line.ProviderID, line.ParentID = l.optionalID(l.provider), ""
+	if line.Type == reconcile.Debit {
+		return
+	}
+	if l.parent.present() {
+		line.ParentID = l.optionalID(l.parent)
+	} else {
+		line.ProviderID, line.ParentID = "", line.ProviderID
 	}
 }
 

@@ -39,7 +39,7 @@ func newMoneyFields(r *row) moneyFields {
 
 // fillMoney sets the line's amounts, its direction, and the type that follows from it.
 func (l *lineFiller) fillMoney(line *reconcile.Line, meaning typeByDirection) {
-	line.Net = reconcile.Money{}
+	line.Net, line.Converted = reconcile.Money{}, reconcile.Money{}
 	if l.hasNet && l.filled(&l.net) {
 		line.Net.Currency = l.currencyOr(l.netCurrency)
 		line.Net.Minor = l.sum(&l.net, line.Net.Currency)
@@ -63,7 +63,9 @@ func (l *lineFiller) fillMoney(line *reconcile.Line, meaning typeByDirection) {
 	l.totals.count(amount, line.Direction, line.Status == reconcile.LineSettled)
 	feeCurrency := amount.Currency
 	if l.shopperAmount.present() && line.Type.MovesShoppersMoney() && !isBlank(l.text(l.shopperAmount)) {
-		amount.Currency = l.currency(l.shopperCurrency)
+		if amount.Currency = l.currency(l.shopperCurrency); amount.Currency != feeCurrency {
+			line.Converted = reconcile.Money{Minor: max(amount.Minor, -amount.Minor), Currency: feeCurrency}
+		}
 		amount.Minor, _ = l.amount(l.shopperAmount, amount.Currency)
 	}
 	line.Amount = reconcile.Money{Minor: max(amount.Minor, -amount.Minor), Currency: amount.Currency}

@@ -55,7 +55,9 @@ var rails = []scenario{
 	{"a repeat of a payment on a stopped rail is not completed", twoRails(0), func(s *story) {
 		paid(s.Day(1).Pay("C", "succeeded", "500", order, onCard, at(1, morning)), "U", "pending", order)
 		s.withhold("card/acquirer", 1)
-		s.gapNight(1, "missing_file", "duplicate_payment U", "reverse held U 500")
+		s.gapNight(1, "missing_file", "uncertain_debited U", "complete held U 500")
+		s.replace("card/acquirer", 1).Line("card", "d1", "C", "debit", "500")
+		s.night(1, "duplicate_payment U", "complete cancelled U 500", "reverse held U 500")
 	}},
 	{"a payment moves to another rail", twoRails(1), func(s *story) {
 		s.Day(1).Pay("A", "pending", "500", onCard).Pay("B", "succeeded", "500", onCard)

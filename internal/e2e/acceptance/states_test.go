@@ -8,6 +8,9 @@ import (
 
 func TestActionStates(t *testing.T) { play(t, clitest.SQLite, states) }
 
+// neverSends gives a rail an endpoint that no scenario calls.
+const neverSends = `send: {url: "http://127.0.0.1:1/actions", secret: MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY=}`
+
 var states = []scenario{
 	{"scheduled, ready, done, settled", within(2), func(s *story) {
 		paid(s.Day(1), "A", "failed")
@@ -171,14 +174,14 @@ var states = []scenario{
 		s.Day(9).Line("upi", "r2", "A", "chargeback", "500")
 		s.night(9, "unexpected_return A", "reverse settled A 500")
 	}},
-	{"a refund that is recorded after our reversal is taken for it, so a second return is shown", within(0), func(s *story) {
+	{"an order that is refunded after our reversal of its duplicate is in balance", within(0), func(s *story) {
 		paid(s.Day(1), "A", "succeeded")
 		debit(s.Day(1), "A", "d2")
 		s.runTwice(1, 0)
 		refund(s.Day(2), "A", "r1")
 		s.night(2, "reverse settled A 500")
 		refund(s.Day(9).Pay("A", "refunded", "500", created(1)), "A", "r2")
-		s.night(9, "unexpected_return A", "reverse settled A 500")
+		s.night(9, "reverse settled A 500")
 	}},
 	{"a small refund beside our reversal of a duplicate", within(0), func(s *story) {
 		paid(s.Day(1), "A", "succeeded")
@@ -256,11 +259,35 @@ var states = []scenario{
 		paid(s.Day(1), "A", "succeeded")
 		debit(s.Day(1), "A", "d2")
 		s.runTwice(1, 0)
-		refund(s.Day(2).Pay("A", "refunded", "500", created(1)), "A", "r1")
+		refund(s.Day(2).Pay("A", "succeeded", "500", "refunded_amount=500", created(1)), "A", "r1")
 		s.night(2, "reverse settled A 500")
 		s.night(3, "reverse settled A 500")
-		s.Day(20).Pay("A", "refunded", "500", created(1))
+		s.Day(20).Pay("A", "succeeded", "500", "refunded_amount=500", created(1))
 		s.night(20, "reverse settled A 500")
+	}},
+	{"the status refunded is not our reversal of a duplicate, so the shopper is still owed", within(0), func(s *story) {
+		for _, reference := range []string{"unpaid", "paid"} {
+			paid(s.Day(1), reference, "succeeded")
+			debit(s.Day(1), reference, "d2")
+			refund(s.Day(2).Pay(reference, "refunded", "500", created(1)), reference, "r1")
+		}
+		s.runTwice(1, 0)
+		s.decide("done", "paid", "ready")
+		s.night(2, "action_conflict unpaid", "duplicate_debit unpaid", "reverse held unpaid 500", "refund_not_settled paid", "reverse settled paid 500")
+		s.decide("approve", "unpaid", "held")
+		s.night(3, "refund_not_settled paid", "reverse ready unpaid 500", "reverse settled paid 500")
+		refund(s.Day(4), "unpaid", "r2")
+		refund(s.Day(4), "paid", "r2")
+		s.night(4, "reverse settled unpaid 500", "reverse settled paid 500")
+	}},
+	{"a return does not settle a reversal that was never sent", within(0, neverSends), func(s *story) {
+		paid(s.Day(1), "returned", "failed")
+		paid(s.Day(1), "owed", "succeeded")
+		debit(s.Day(1), "owed", "d2")
+		s.runTwice(1, 0)
+		refund(s.Day(2), "returned", "r1")
+		refund(s.Day(2).Pay("owed", "succeeded", "500", "refunded_amount=500", created(1)), "owed", "r1")
+		s.night(2, "reverse cancelled returned 500", "reverse held owed 500", "action_conflict owed", "duplicate_debit owed")
 	}},
 	{"a rejected reversal of one duplicate is not replaced by the other's", within(0), func(s *story) {
 		paid(s.Day(1), "A", "failed")

@@ -9,7 +9,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"reconcile/internal/deliver"
+	"reconcile/internal/deliver/webhook"
 	"reconcile/reconcile"
 )
 
@@ -53,7 +53,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		e.tellStatus(w, r.URL.Query().Get("id"))
 		return
 	}
-	var m deliver.Message
+	var m webhook.Message
 	if err := json.Unmarshal(body, &m); err != nil || m.Kind != reconcile.Reverse || e.bank.accounts[m.Reference] == nil {
 		e.t.Errorf("the endpoint got %s", body)
 		return
@@ -67,14 +67,14 @@ func (e *endpoint) tellStatus(w http.ResponseWriter, id string) {
 		w.WriteHeader(http.StatusBadGateway)
 		return
 	}
-	status := deliver.Status{ActionID: id, Status: "not_done"}
+	status := webhook.Status{ActionID: id, Status: "not_done"}
 	if !e.paidAt[id].IsZero() {
 		status.Status = "done"
 	}
 	_ = json.NewEncoder(w).Encode(status) // a sender that has gone will ask again
 }
 
-func (e *endpoint) reverse(w http.ResponseWriter, key string, m *deliver.Message) {
+func (e *endpoint) reverse(w http.ResponseWriter, key string, m *webhook.Message) {
 	a := e.bank.accounts[m.Reference]
 	e.accountOf[key] = a
 	fault := a.random.IntN(10)
@@ -112,7 +112,7 @@ func (e *endpoint) reverse(w http.ResponseWriter, key string, m *deliver.Message
 	}
 }
 
-func (e *endpoint) refund(a *account, m *deliver.Message) {
+func (e *endpoint) refund(a *account, m *webhook.Message) {
 	if m.AmountMinor != a.Amount.Minor || m.Amount != a.Amount.Number() || m.Rail != a.Rail {
 		e.t.Errorf("%+v is no refund of %+v", m, a.Payment)
 	}

@@ -9,6 +9,7 @@ import (
 	"reconcile/internal/app"
 	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -17,14 +18,14 @@ func (s *story) unsettled(a *app.App) (left []string) {
 	s.must(a.Store.Read(s.t.Context(), func(tx *store.Tx) error {
 		err := tx.EachAction(store.ActionFilter{Unconfirmed: true}, func(action *reconcile.Action) error {
 			if action.Live() {
-				left = append(left, fmt.Sprintf("%s: %s is %s (%s)", action.Reference, action.Kind, action.State, action.Note))
+				left = append(left, fmt.Sprintf("%s: %s is %s (%s)", action.Reference, action.Kind, action.State, action.Note()))
 			}
 			return nil
 		})
 		if err != nil {
 			return err
 		}
-		return a.EachUnsettled(tx, func(u *reconcile.Unsettled) error {
+		return a.EachOutstanding(s.t.Context(), tx, func(u *engine.Outstanding) error {
 			left = append(left, fmt.Sprintf("%+v", *u))
 			return nil
 		})

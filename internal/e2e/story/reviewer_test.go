@@ -6,6 +6,7 @@ import (
 	"reconcile/internal/app"
 	"reconcile/internal/desk"
 	"reconcile/reconcile"
+	"reconcile/reconcile/rules"
 	"reconcile/store"
 )
 
@@ -17,44 +18,46 @@ const patienceDays = settlesWithinDays + 2
 
 func (s *story) review(a *app.App) {
 	for _, name := range []string{"first reviewer", "second reviewer"} {
-		s.must(a.Store.Change(s.t.Context(), func(tx *store.Tx) error {
-			asOf, err := tx.LatestDate()
-			if err != nil {
-				return err
-			}
-			return desk.Work(tx, a.Settings, desk.Person{Name: name, Note: "by the script"}, s.now(), func(d *desk.Desk) error {
-				if err := s.reviewActions(tx, d, asOf); err != nil {
-					return err
-				}
-				return s.reviewReturns(tx, d, asOf)
-			})
-		}))
+		person := desk.Person{Name: name, Note: "by the script"}
+		s.must(s.reviewActions(a, person))
+		s.must(s.reviewReturns(a, person))
 	}
 }
 
-func (s *story) reviewActions(tx *store.Tx, d *desk.Desk, asOf reconcile.Date) error {
+// look reads the store as of its latest date.
+func (s *story) look(a *app.App, read func(tx *store.Tx, asOf reconcile.Date) error) error {
+	return a.Store.Read(s.t.Context(), func(tx *store.Tx) error {
+		asOf, err := tx.LatestDate()
+		return errors.Join(err, read(tx, asOf))
+	})
+}
+
+func (s *story) reviewActions(at *app.App, person desk.Person) error {
 	chosen := map[desk.Verb][]*reconcile.Action{}
 	filter := store.ActionFilter{States: []reconcile.ActionState{reconcile.Held, reconcile.Refused, reconcile.Unconfirmed}}
-	err := tx.EachAction(filter, func(a *reconcile.Action) error {
+	choose := func(a *reconcile.Action, asOf reconcile.Date) error {
 		verb := desk.Approve
 		switch {
 		case a.Paused || a.State == reconcile.Held && !a.ByHand && asOf-a.ProposedOn < patienceDays:
 			return nil
 		case a.State == reconcile.Unconfirmed && s.endpoint.hasPaid(a.ID):
-			verb = desk.TickOff
+			verb = desk.MarkDone
 		case a.State == reconcile.Held && a.WasReleased: // the facts have turned against it
 			verb = desk.Reject
 		}
 		s.saw("reviewer: " + string(verb) + " " + string(a.State))
 		chosen[verb] = append(chosen[verb], a)
 		return nil
+	}
+	err := s.look(at, func(tx *store.Tx, asOf reconcile.Date) error {
+		return tx.EachAction(filter, func(a *reconcile.Action) error { return choose(a, asOf) })
 	})
-	for _, verb := range []desk.Verb{desk.TickOff, desk.Reject, desk.Approve} {
+	for _, verb := range []desk.Verb{desk.MarkDone, desk.Reject, desk.Approve} {
 		if err != nil {
 			return err
 		}
 		var outcome desk.Outcome
-		outcome, err = d.Decide(verb, chosen[verb])
+		outcome, err = at.Desk().Decide(s.t.Context(), person, verb, desk.Choice{Shown: chosen[verb]})
 		for range outcome.Signed {
 			s.saw("reviewer: the first of two approvals")
 		}
@@ -66,19 +69,21 @@ func (s *story) reviewActions(tx *store.Tx, d *desk.Desk, asOf reconcile.Date) e
 }
 
 // reviewReturns fails each payment that was completed before the bank took its debit back.
-func (s *story) reviewReturns(tx *store.Tx, d *desk.Desk, asOf reconcile.Date) error {
+func (s *story) reviewReturns(at *app.App, person desk.Person) error {
 	var returned []*reconcile.Mismatch
-	filter := store.MismatchFilter{Findings: []reconcile.Finding{reconcile.UnexpectedReturn},
-		Statuses: []reconcile.MismatchStatus{reconcile.Open}, SeenBy: asOf - 1}
-	err := tx.EachMismatch(filter, func(m *reconcile.Mismatch, actions []*reconcile.Action) error {
-		if m.OurStatus == "succeeded" && len(actions) == 0 {
-			returned = append(returned, m)
-		}
-		return nil
+	err := s.look(at, func(tx *store.Tx, asOf reconcile.Date) error {
+		filter := store.MismatchFilter{Findings: []reconcile.Finding{reconcile.UnexpectedReturn},
+			Statuses: []reconcile.MismatchStatus{reconcile.Open}, SeenBy: asOf - 1}
+		return tx.EachMismatch(filter, func(m *reconcile.Mismatch, actions []*reconcile.Action) error {
+			if m.OurStatus == "succeeded" && len(actions) == 0 {
+				returned = append(returned, m)
+			}
+			return nil
+		})
 	})
 	for _, m := range returned {
 		s.saw("reviewer: fail a payment that the bank took back")
-		_, orderErr := d.Resolve(m.ID, desk.Resolution{Order: &reconcile.HandOrder{Kind: reconcile.Fail}})
+		_, orderErr := at.Desk().Resolve(s.t.Context(), person, []string{m.ID}, desk.Resolution{Order: &rules.HandOrder{Kind: reconcile.Fail}})
 		err = errors.Join(err, orderErr)
 	}
 	return err

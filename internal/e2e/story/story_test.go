@@ -19,6 +19,7 @@ import (
 	"reconcile/internal/testkit/pgtest"
 	"reconcile/ledger"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 func TestStory(t *testing.T) {
@@ -193,7 +194,7 @@ func (s *story) openApp() *app.App {
 	s.must(err)
 	a.Now = s.now
 	for rail := range sourcesOf {
-		a.SendFor(rail).Endpoint().Backoff = time.Millisecond
+		a.Endpoints[a.SendFor(rail)].Backoff = time.Millisecond
 	}
 	return a
 }
@@ -205,7 +206,7 @@ func (s *story) night(mayKillSender bool) bool {
 	if mayKillSender { // with its connections gone it records nothing more, as if it had died
 		s.endpoint.setKiller(job.Store.Close)
 	}
-	night, err := job.Reconcile(s.t.Context(), reconcile.Request{}, nil)
+	night, err := job.Reconcile(s.t.Context(), engine.Request{}, nil)
 	if died := mayKillSender && s.endpoint.setKiller(nil); night == nil || !died {
 		s.must(err)
 	}

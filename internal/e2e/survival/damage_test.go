@@ -13,10 +13,10 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"reconcile/internal/records"
 	"reconcile/internal/testkit/clitest"
 	"reconcile/internal/testkit/pgtest"
 	"reconcile/internal/testkit/world"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -90,9 +90,9 @@ func (f *fragile) probe(damage string, repair func()) (noticed bool) {
 	return false
 }
 
-func (f *fragile) blocks() (blocks []records.Block) {
+func (f *fragile) blocks() (blocks []engine.Block) {
 	must(f.t, f.change(func(tx *store.Tx) error {
-		return tx.BlockRange(0, math.MaxInt64, func(b records.Block) { blocks = append(blocks, records.Block{ID: b.ID, Data: bytes.Clone(b.Data)}) })
+		return tx.BlockRange(0, math.MaxInt64, func(b engine.Block) { blocks = append(blocks, engine.Block{ID: b.ID, Data: bytes.Clone(b.Data)}) })
 	}))
 	return blocks
 }
@@ -102,7 +102,7 @@ func (f *fragile) putBlock(id int64, data []byte) {
 		if err := tx.DeleteBlocks(id, id+1); err != nil || data == nil {
 			return err
 		}
-		return tx.PutBlocks([]records.Block{{ID: id, Data: data}})
+		return tx.PutBlocks([]engine.Block{{ID: id, Data: data}})
 	}))
 }
 
@@ -135,18 +135,18 @@ func TestADamagedMemoryIsNeverAFreshStart(t *testing.T) {
 			for piece := 0; ; piece++ {
 				var sound []byte
 				must(t, f.change(func(tx *store.Tx) (err error) {
-					sound, err = tx.Memory(rail, piece)
+					sound, err = tx.State(rail, piece)
 					return err
 				}))
 				if sound == nil && piece == 0 {
-					t.Fatalf("rail %q has no memory", rail)
+					t.Fatalf("rail %q has no state", rail)
 				} else if sound == nil {
 					break
 				}
 				put := func(data []byte) {
-					f.execSQL(fmt.Sprintf("DELETE FROM memories WHERE rail = '%s' AND piece = %d", rail, piece))
+					f.execSQL(fmt.Sprintf("DELETE FROM rail_states WHERE rail = '%s' AND piece = %d", rail, piece))
 					if data != nil {
-						must(t, f.change(func(tx *store.Tx) error { return tx.AddMemory(rail, piece, data) }))
+						must(t, f.change(func(tx *store.Tx) error { return tx.AddState(rail, piece, data) }))
 					}
 				}
 				for _, harm := range harms {
@@ -158,12 +158,12 @@ func TestADamagedMemoryIsNeverAFreshStart(t *testing.T) {
 	})
 }
 
-func TestAMissingBookIsNeverAFreshStart(t *testing.T) {
+func TestAMissingRailIsNeverAFreshStart(t *testing.T) {
 	clitest.EachStore(t, func(t *testing.T, kind clitest.Store) {
 		f := newFragile(t, kind, 1)
 		for _, rail := range []string{"upi", ""} {
-			f.execSQL(fmt.Sprintf("CREATE TABLE lost AS SELECT * FROM books WHERE rail = '%s'; DELETE FROM books WHERE rail = '%[1]s'", rail))
-			f.probe(fmt.Sprintf("the book of rail %q missing", rail), func() { f.execSQL("INSERT INTO books SELECT * FROM lost; DROP TABLE lost") })
+			f.execSQL(fmt.Sprintf("CREATE TABLE lost AS SELECT * FROM rails WHERE rail = '%s'; DELETE FROM rails WHERE rail = '%[1]s'", rail))
+			f.probe(fmt.Sprintf("the status of rail %q missing", rail), func() { f.execSQL("INSERT INTO rails SELECT * FROM lost; DROP TABLE lost") })
 		}
 	})
 }

@@ -60,7 +60,7 @@ func (c *checkup) latestFiles(f feed) Result {
 		return passed(f.source, "retired since "+f.Until.String())
 	}
 	expected := f.lastExpected(yesterday)
-	matches, err := f.Files.Find(c.Settings.Dir)
+	matches, err := f.Files.Find(c.Settings.Dir, filepath.Glob)
 	if err != nil {
 		return failed(f.source, err, "Mend its pattern of files.")
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -54,7 +55,7 @@ func (c *checkup) store() Result {
 }
 
 // tryStore begins as a dry run does, but locks no rail, and rolls back.
-func (c *checkup) tryStore(ctx context.Context) ([]*reconcile.Book, error) {
+func (c *checkup) tryStore(ctx context.Context) ([]*engine.RailStatus, error) {
 	begun, err := c.Store.ForDryRun().BeginRun(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -74,5 +75,5 @@ func (c *checkup) tryStore(ctx context.Context) ([]*reconcile.Book, error) {
 			c.taken[file.Source] = max(c.taken[file.Source], file.Date)
 		}
 	}
-	return tx.Books()
+	return tx.Rails()
 }

@@ -13,6 +13,7 @@ import (
 
 	"reconcile/internal/app"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -54,7 +55,7 @@ func Play(ctx context.Context, folder, version string, now time.Time) (*Week, er
 		if err := shop.deliver(folder, day); err != nil {
 			return nil, err
 		}
-		if week.Last, err = a.Reconcile(ctx, reconcile.Request{Date: shop.date(day)}, nil); err != nil {
+		if week.Last, err = a.Reconcile(ctx, engine.Request{Date: shop.date(day)}, nil); err != nil {
 			return nil, err
 		}
 	}

@@ -36,7 +36,7 @@ func (v View) Lines(ctx context.Context, read reconcile.Reader[reconcile.Line], 
 			return lineRow{
 				strconv.Itoa(l.Row), listing.Printable(l.ID), listing.Printable(l.Reference), l.Type.String(), l.Status.String(),
 				l.Direction.String(), l.Amount.Number(), l.Amount.Currency.String(), unlessZero(l.Fee, l.Amount.Currency),
-				times.show(l.OccurredAt), listing.Printable(l.ProviderID), listing.Printable(l.PayoutID),
+				times.show(l.OccurredAt), listing.Printable(l.DebitID()), listing.Printable(l.PayoutID),
 				listing.Printable(l.PayoutReference), l.Net.Number(), l.Net.Currency.String(),
 			}
 		},

@@ -15,6 +15,7 @@ import (
 	"reconcile/internal/app"
 	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/reconcile/engine/guard"
 )
 
@@ -62,7 +63,7 @@ type Outcome struct {
 // Finished reports whether the attempt left nothing to try again.
 func (o Outcome) Finished() bool { return o.Err == nil && len(o.Gaps) == 0 }
 
-func (o Outcome) busy() bool { return errors.Is(o.Err, reconcile.ErrBusy) }
+func (o Outcome) busy() bool { return errors.Is(o.Err, engine.ErrBusy) }
 
 // cause is the error, fit to leave the process.
 func (o Outcome) cause() string { return listing.Printable(reconcile.MaskCards(o.Err.Error())) }

@@ -1,3 +1,4 @@
+// Package schedule decides when the main job runs, and for which date.
 package schedule
 
 import (
@@ -5,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"reconcile/internal/config/timetable"
 	"reconcile/reconcile"
 )
 
@@ -15,7 +17,7 @@ const longestSleep = time.Minute
 // while the last left work undone. It remembers nothing that matters, since the
 // store knows what is owed and a repeated run changes nothing.
 type Loop struct {
-	Timetable  Timetable
+	Timetable  timetable.Timetable
 	RetryEvery time.Duration
 	Log        *slog.Logger
 	// Attempt reconciles through a date, and reports whether it got to the end.
@@ -24,19 +26,19 @@ type Loop struct {
 
 // Run returns when ctx ends and the attempt under way, if any, has returned.
 func (l Loop) Run(ctx context.Context) {
-	var attempted Tick
+	var attempted timetable.Tick
 	var retryAt time.Time // zero while nothing is left undone
 	for ctx.Err() == nil {
 		now := time.Now()
 		tick := l.Timetable.Last(now)
-		if isNew := tick.reading.After(attempted.reading); isNew || !retryAt.IsZero() && !now.Before(retryAt) {
+		if isNew := tick.After(attempted); isNew || !retryAt.IsZero() && !now.Before(retryAt) {
 			if isNew { // else the clock may have gone back
 				attempted = tick
 			}
 			retryAt = l.attempt(ctx, attempted.Due())
 			continue
 		}
-		sleep := min(longestSleep, l.Timetable.Next(now).reading.Sub(l.Timetable.reading(now)))
+		sleep := min(longestSleep, l.Timetable.Until(now))
 		if !retryAt.IsZero() {
 			sleep = min(sleep, retryAt.Sub(now))
 		}

@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // Owed returns those of the rails that can run for the date that is due without
 // being asked for files that are not. The others wait for their next tick.
-func Owed(rails []string, books []*reconcile.Book, due, yesterday reconcile.Date) []string {
+func Owed(rails []string, books []*engine.RailStatus, due, yesterday reconcile.Date) []string {
 	asOf, reached := due, map[string]reconcile.Date{}
 	for _, book := range books {
 		asOf, reached[book.Rail] = max(asOf, book.Date), book.Date

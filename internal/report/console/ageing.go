@@ -12,6 +12,7 @@ import (
 	"reconcile/internal/report/figures"
 	"reconcile/internal/report/listing"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 const oldestShown = 20
@@ -20,7 +21,7 @@ const oldestShown = 20
 type Ageing struct {
 	asOf   reconcile.Date
 	groups map[ageGroup]*ageSum
-	oldest []reconcile.Unsettled // in order
+	oldest []engine.Outstanding // in order
 }
 
 type ageGroup struct {
@@ -32,7 +33,7 @@ type ageGroup struct {
 type ageSum struct{ count, minor int64 }
 
 // Add counts one reference.
-func (a *Ageing) Add(u *reconcile.Unsettled, asOf reconcile.Date) error {
+func (a *Ageing) Add(u *engine.Outstanding, asOf reconcile.Date) error {
 	if a.asOf = asOf; a.groups == nil {
 		a.groups = map[ageGroup]*ageSum{}
 	}
@@ -43,7 +44,7 @@ func (a *Ageing) Add(u *reconcile.Unsettled, asOf reconcile.Date) error {
 		a.groups[group] = sum
 	}
 	sum.count, sum.minor = sum.count+1, sum.minor+u.Amount.Minor
-	at, _ := slices.BinarySearchFunc(a.oldest, u, func(x reconcile.Unsettled, y *reconcile.Unsettled) int {
+	at, _ := slices.BinarySearchFunc(a.oldest, u, func(x engine.Outstanding, y *engine.Outstanding) int {
 		return cmp.Or(cmp.Compare(x.Since, y.Since), cmp.Compare(y.Amount.Minor, x.Amount.Minor))
 	})
 	if at < oldestShown {

@@ -13,6 +13,7 @@ import (
 
 	"reconcile/internal/report/figures"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // IsTerminal takes a reader or a writer.
@@ -22,8 +23,8 @@ func IsTerminal[Stream any](stream Stream) bool {
 }
 
 // ShowProgress keeps one line up to date until stop is called, if out is a terminal.
-func ShowProgress(out io.Writer) (progress *reconcile.Progress, stop func()) {
-	progress = &reconcile.Progress{}
+func ShowProgress(out io.Writer) (progress *engine.Progress, stop func()) {
+	progress = &engine.Progress{}
 	if !IsTerminal(out) {
 		return progress, func() {}
 	}
@@ -44,12 +45,12 @@ func ShowProgress(out io.Writer) (progress *reconcile.Progress, stop func()) {
 	return progress, func() { close(stopping); <-stopped }
 }
 
-func stage(p *reconcile.Progress) string {
+func stage(p *engine.Progress) string {
 	switch parts, bytes := p.Parts.Load(), p.Bytes.Load(); {
-	case parts > 0 && p.PartsSwept.Load() == parts:
+	case parts > 0 && p.PartsMatched.Load() == parts:
 		return "Deciding and reporting"
 	case parts > 0:
-		return fmt.Sprintf("Matching: %d%%", p.PartsSwept.Load()*100/parts)
+		return fmt.Sprintf("Matching: %d%%", p.PartsMatched.Load()*100/parts)
 	case bytes > 0:
 		return fmt.Sprintf("Reading: %d%% of %d MB", p.BytesRead.Load()*100/bytes, bytes/1e6)
 	}

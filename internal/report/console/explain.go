@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"reconcile/internal/app"
-	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 )
 
 // PrintExplanation tells a reference's story.
@@ -52,7 +52,7 @@ func PrintExplanation(out io.Writer, e *app.Explanation) {
 	}
 }
 
-func window(story reconcile.Story) string {
+func window(story engine.Story) string {
 	text := "opened on " + story.Opened.String() + ", and is still open"
 	if story.WindowClosed {
 		text = "opened on " + story.Opened.String() + ", and has closed"

@@ -93,7 +93,7 @@ func deadlinesOf(tx *store.Tx, settings *reconcile.Settings, asOf reconcile.Date
 
 func (d *deadline) add(rule reconcile.Deadline, owed store.Owed, asOf reconcile.Date) {
 	each := &reconcile.Action{State: reconcile.Held, PaidOn: owed.PaidOn,
-		Order: reconcile.Order{Kind: reconcile.Reverse, Amount: reconcile.Money{Currency: owed.Currency}}}
+		Instruction: reconcile.Instruction{Kind: reconcile.Reverse, Amount: reconcile.Money{Currency: owed.Currency}}}
 	due, penalty := rule.Exposure(each, asOf)
 	_, tomorrow := rule.Exposure(each, asOf+1)
 	if due < asOf {

@@ -123,15 +123,15 @@ func (p *picker) take(count int, order func(a, b rank) int) (taken []*reconcile.
 }
 
 func itemsOf(tx *store.Tx, settings *reconcile.Settings, asOf reconcile.Date, mismatches []*reconcile.Mismatch) ([]item, error) {
-	var subjects []string
+	var keys []reconcile.MatchKey
 	for _, m := range mismatches {
-		subjects = append(subjects, m.Subject)
+		keys = append(keys, m.MatchKey)
 	}
-	actions, err := tx.ActionsOn(subjects)
+	actions, err := tx.ActionsOn(keys)
 	slices.SortFunc(actions, func(a, b *reconcile.Action) int { return cmp.Compare(a.ID, b.ID) })
 	items := make([]item, len(mismatches))
 	for i, m := range mismatches {
-		its := slices.DeleteFunc(slices.Clone(actions), func(a *reconcile.Action) bool { return !m.Concerns(a) })
+		its := m.ActionsAmong(actions)
 		items[i] = item{Mismatch: m, AgeDays: int64(asOf - m.FirstSeen), Actions: first(actionsShown, its)}
 		if rail := settings.Rail(m.Rail); rail != nil {
 			for _, a := range its {

@@ -14,6 +14,7 @@ import (
 	"reconcile/internal/testkit/clitest"
 	"reconcile/internal/testkit/pgtest"
 	"reconcile/reconcile"
+	"reconcile/reconcile/engine"
 	"reconcile/store"
 )
 
@@ -43,22 +44,24 @@ func newBacklog(t testing.TB, kind clitest.Store, random *rand.Rand, count, days
 	t.Cleanup(opened.Close)
 	b := &backlog{Store: opened, summary: &reconcile.Summary{Date: today, Rails: []reconcile.RailSummary{{Name: "card"}, {Name: "upi"}}}}
 	findings := []reconcile.Finding{reconcile.MissingSettlement, reconcile.AmountMismatch, reconcile.UnknownDebit, reconcile.UnexpectedReturn}
-	var mismatches []reconcile.Change[reconcile.Mismatch]
-	var actions []reconcile.Change[reconcile.Action]
+	var mismatches []engine.Change[reconcile.Mismatch]
+	var actions []engine.Change[reconcile.Action]
 	for i := range count {
 		currency, _ := reconcile.ParseCurrency([]string{"INR", "JPY"}[random.IntN(2)])
 		reference := fmt.Sprintf("%x", random.Uint64())
-		m := &reconcile.Mismatch{ID: "mis_" + reference, Reference: reference, Subject: reference, Status: reconcile.Open,
+		m := &reconcile.Mismatch{ID: "mis_" + reference, Reference: reference, MatchKey: reconcile.MatchKey(reference), Status: reconcile.Open,
 			Rail: b.summary.Rails[random.IntN(2)].Name, Finding: findings[random.IntN(len(findings))], Detail: fmt.Sprintf("%0200d", i),
 			FirstSeen: today - reconcile.Date(days-1-i*days/count), AtStake: reconcile.Money{Minor: int64(random.IntN(prices)), Currency: currency}}
 		if i%10 == 9 {
 			m.Status = reconcile.Resolved
 		} else if m.Finding == reconcile.UnknownDebit {
 			m.ActionIDs = "act_" + reference
-			actions = append(actions, reconcile.Change[reconcile.Action]{New: &reconcile.Action{Subject: reference, State: reconcile.Held,
-				PaidOn: m.FirstSeen, Order: reconcile.Order{ID: m.ActionIDs, Kind: reconcile.Reverse, Rail: m.Rail, Amount: m.AtStake}}})
+			a := &reconcile.Action{MatchKey: m.MatchKey, PaidOn: m.FirstSeen,
+				Instruction: reconcile.Instruction{ID: m.ActionIDs, Kind: reconcile.Reverse, Rail: m.Rail, Amount: m.AtStake}}
+			must(t, a.Apply(reconcile.Event{Kind: reconcile.Hold}))
+			actions = append(actions, engine.Change[reconcile.Action]{New: a})
 		}
-		b.all, mismatches = append(b.all, m), append(mismatches, reconcile.Change[reconcile.Mismatch]{New: m})
+		b.all, mismatches = append(b.all, m), append(mismatches, engine.Change[reconcile.Mismatch]{New: m})
 	}
 	must(t, b.Change(t.Context(), func(tx *store.Tx) (err error) {
 		must(t, tx.SaveMismatches(mismatches))
