@@ -39,7 +39,7 @@ func mend(t testing.TB, db *ledger.Database, i reconcile.Instruction) error {
 			}
 		}
 	}
-	settings := &reconcile.Settings{Rails: []*reconcile.Rail{{Name: a.Rail}}}
+	settings := &reconcile.Settings{Zone: time.UTC, Rails: []*reconcile.Rail{{Name: a.Rail}}}
 	return db.Mend(t.Context(), a, func(rows reconcile.LedgerRows) error {
 		return rules.Precheck(rules.Check{Settings: settings, Action: a, Ledger: &rows})
 	})
@@ -164,7 +164,8 @@ func TestMendLeavesAKeyThatIsAnotherRequests(t *testing.T) {
 		f.exec(f.addPayment, "1", "succeeded", at(1, 1))
 		f.exec(f.addKey, "k1", "in_progress", at(10, 1))
 		expectConflict(t, mend(t, f.db, order(reconcile.Complete, "1", "succeeded")))
-		f.expectState("1 succeeded", "k1 in_progress")
+		check(t, mend(t, f.db, keyOrder(reconcile.Fail)))
+		f.expectState("1 succeeded", "k1 completed failed")
 	})
 	t.Run("freed and taken again", func(t *testing.T) {
 		f := newFixture(t, shop, pgtest.URL(t))

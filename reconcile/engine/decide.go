@@ -61,6 +61,7 @@ func (d *decider) relate(touched []reconcile.Place) error {
 		if err = cmp.Or(err, relating.addNewLinks(rail.railState, rail.newLinks)); err != nil {
 			return err
 		}
+		relating.probeLost(rail.railState, rail.lostLinks)
 	}
 	return relating.relateAll(touched)
 }

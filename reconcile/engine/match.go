@@ -53,7 +53,7 @@ type matchedPart struct {
 	pending, exceptions []byte
 	setAside            []exception
 	totals              dayTotals
-	links               []link
+	links, lostLinks    []link
 	keyNotes            []keyNote
 	batches             batchChanges
 }
@@ -82,6 +82,7 @@ func (r *run) match(rail *railRun) (totals dayTotals, err error) {
 		}
 		keyNotes = append(keyNotes, matched.keyNotes...)
 		rail.newLinks.add(matched.links)
+		rail.lostLinks = append(rail.lostLinks, matched.lostLinks...)
 		for _, spill := range rail.factSpills() {
 			spill.Release(part)
 		}

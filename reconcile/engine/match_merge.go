@@ -98,6 +98,7 @@ func (w *matcher) joinPieces(m *merging) (before reconcile.Money, err error) {
 		}
 	}
 	w.linkNewPayments(m.Hash, knownPayments)
+	w.noteLostLinks(m, knownPayments)
 
 	all := facts.Count() + refiled
 	retired := w.dropRetired()
@@ -139,6 +140,28 @@ func (w *matcher) linkNewPayments(hash uint64, known int) {
 	}
 	unknown := slices.DeleteFunc(w.out.links[start:], func(l link) bool { return slices.Contains(w.knownLinks, l) })
 	w.out.links = w.out.links[:start+len(unknown)]
+}
+
+// noteLostLinks keeps the links of the retired rows that tonight's do not repeat. Such
+// a row may have displaced one in another record, which has since been archived.
+func (w *matcher) noteLostLinks(m *merging, known int) {
+	if len(w.rail.retired) == 0 {
+		return
+	}
+	if entry := w.rail.due.find(m.Hash); !m.wasException && (entry == nil || !entry.is(related)) {
+		return
+	}
+	rows := w.c.Facts.Payments
+	var repeated []link
+	for i := known; i < len(rows); i++ {
+		repeated = appendLinks(repeated, &rows[i].Payment, m.Hash)
+	}
+	for i := range known {
+		if w.rail.retired[rows[i].File] {
+			lost := slices.DeleteFunc(appendLinks(nil, &rows[i].Payment, m.Hash), func(l link) bool { return slices.Contains(repeated, l) })
+			w.out.lostLinks = append(w.out.lostLinks, lost...)
+		}
+	}
 }
 
 // route decides the match key as if it stood alone. That is enough unless a key,

@@ -26,6 +26,7 @@ type railRun struct {
 	live    *liveFile
 
 	newLinks        *indexWriter
+	lostLinks       []link // of retired rows
 	otherRailsLinks *newIndex
 }
 

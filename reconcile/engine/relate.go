@@ -44,6 +44,16 @@ func (r *relating) addNewLinks(rail *railState, w *indexWriter) error {
 	return nil
 }
 
+// probeLost searches for what retired rows were related to. A row displaces one of any age.
+func (r *relating) probeLost(rail *railState, links []link) {
+	for _, l := range links {
+		r.probe(rail, l, true)
+		if !l.isOrder() {
+			r.everyDayFrom[l.part()] = 0
+		}
+	}
+}
+
 // relateAll relates the exceptions and the touched places of every rail.
 func (r *relating) relateAll(touched []reconcile.Place) error {
 	for _, rail := range r.rails {

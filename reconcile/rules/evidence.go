@@ -234,6 +234,11 @@ func (e *Evidence) SourcesAgree() bool {
 // LinesAreFinal reports whether the sources agree, and no line is pending.
 func (e *Evidence) LinesAreFinal() bool { return e.PendingLine == nil && e.SourcesAgree() }
 
+// mayLeaveUsMoney is false once the lines are final, and all that was debited has gone back.
+func (e *Evidence) mayLeaveUsMoney() bool {
+	return !e.LinesAreFinal() || slices.ContainsFunc(e.Clearest().Sums, func(s Sum) bool { return s.Net().Minor > 0 })
+}
+
 var silentSource SourceLines
 
 // Clearest returns the source that splits the debits most finely, since a bank may

@@ -116,7 +116,7 @@ func NewKeys(rails []RailKeys) *Keys {
 				rows = append(rows, placedRow{rail.Rail, p.MatchKey, &p.PaymentRow})
 			}
 		}
-		joined.owner = ownerOf(key.KeyID, rows)
+		joined.owner = ownerOf(key.KeyID, keys.Rail.DateOf(joined.row.CreatedAt), rows)
 		keys.byID[key.KeyID] = joined
 		keys.byText[key.IdemKey] = append(keys.byText[key.IdemKey], joined)
 	}
@@ -128,14 +128,14 @@ func NewKeys(rails []RailKeys) *Keys {
 
 // ownerOf picks the payment that has a key: one that succeeded, else one that is
 // pending, else one that failed; and of equals the later.
-func ownerOf(key reconcile.KeyID, rows []placedRow) (owner *placedRow) {
+func ownerOf(key reconcile.KeyID, created reconcile.Date, rows []placedRow) (owner *placedRow) {
 	rank := func(p *placedRow) int {
 		return slices.Index([]reconcile.PaymentStatus{reconcile.Failed, reconcile.Pending, reconcile.Succeeded}, p.Status)
 	}
 	standing, _ := splitMoved(slices.DeleteFunc(rows, func(p placedRow) bool { return p.Gone }))
 	for i := range standing {
 		p := &standing[i]
-		if !HasKey(&p.Payment, p.matchKey, key) {
+		if !HasKey(&p.Payment, p.matchKey, key) || hadEndedBefore(created, p.Status, p.Date) {
 			continue
 		}
 		if owner == nil || cmp.Or(cmp.Compare(rank(p), rank(owner)), cmp.Compare(p.CreatedAt, owner.CreatedAt), cmp.Compare(p.ID, owner.ID)) > 0 {
@@ -143,6 +143,12 @@ func ownerOf(key reconcile.KeyID, rows []placedRow) (owner *placedRow) {
 		}
 	}
 	return owner
+}
+
+// hadEndedBefore reports whether a payment was over before the date on which a key
+// was created. It then had an earlier use of the key, which has been purged.
+func hadEndedBefore(keyCreated reconcile.Date, status reconcile.PaymentStatus, rowDate reconcile.Date) bool {
+	return status != reconcile.Pending && rowDate < keyCreated
 }
 
 // WithoutPayment lists the texts of the keys in progress that no payment has.
@@ -239,8 +245,7 @@ func (k *Keys) noteRail(c *Case) {
 		return
 	}
 	seen := k.onRails[c.MatchKey]
-	holdsMoney := slices.ContainsFunc(c.Clearest().Sums, func(s Sum) bool { return s.Net().Minor > 0 })
-	k.onRails[c.MatchKey] = railEvidence{max(seen.opened, c.Opened), seen.mayBeMoney || holdsMoney || !c.LinesAreFinal()}
+	k.onRails[c.MatchKey] = railEvidence{max(seen.opened, c.Opened), seen.mayBeMoney || c.mayLeaveUsMoney()}
 }
 
 // keyMayBeOnARail keeps the window of a key with no payment open while a rail

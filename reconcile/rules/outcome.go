@@ -3,6 +3,7 @@ package rules
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/zeebo/xxh3"
@@ -199,7 +200,8 @@ func (o *Outcome) noteWhatWasSeen(c *Case) {
 func (o *Outcome) NextDue(c *Case, v *Verdict) (due reconcile.Date, finished bool) {
 	asOf := o.rail.AsOf
 	due, finished = Never, v.Waiting == "" && !o.HasCandidates()
-	if !finished || !c.WindowClosed || !o.reversalsDue {
+	restsOnAnother := slices.ContainsFunc(c.Actions, func(a *reconcile.Action) bool { return a.Rail != o.rail.Name })
+	if !finished || !c.WindowClosed || !o.reversalsDue || restsOnAnother {
 		due = 0
 	}
 	for _, key := range c.Keys {

@@ -124,7 +124,7 @@ func (check *Check) ledgerChange() string {
 	for i := range check.Ledger.Payments {
 		p := &check.Ledger.Payments[i]
 		here := p.MatchKey() == a.MatchKey && check.isOnRail(p)
-		if a.IsForKeyAlone() && HasKey(p, p.MatchKey(), a.Key()) && hasNotFailed(p.Status) && !seen.KeyHasPayment {
+		if a.IsForKeyAlone() && check.hasTheKey(p) && hasNotFailed(p.Status) && !seen.KeyHasPayment {
 			return fmt.Sprintf("key %s now has payment %s", reconcile.Quote(a.IdemKey), reconcile.Quote(p.ID))
 		}
 		if p.Is(a.ClientID, seen.Kept) {
@@ -146,6 +146,15 @@ func (check *Check) ledgerChange() string {
 		return fmt.Sprintf("key %s is in use by a new request", reconcile.Quote(a.IdemKey))
 	}
 	return check.paymentChange(own)
+}
+
+func (check *Check) hasTheKey(p *reconcile.Payment) bool {
+	dateOf := func(i reconcile.Instant) reconcile.Date { return reconcile.DateOf(i.In(check.Settings.Zone)) }
+	rowDate := Never
+	if p.ChangedAt != 0 {
+		rowDate = dateOf(max(p.CreatedAt, p.ChangedAt))
+	}
+	return HasKey(p, p.MatchKey(), check.Action.Key()) && !hadEndedBefore(dateOf(check.Action.Reviewed.KeyCreatedAt), p.Status, rowDate)
 }
 
 func (check *Check) isOnRail(p *reconcile.Payment) bool {

@@ -52,7 +52,7 @@ func (s *Surroundings) Observe(c *Case, open bool) {
 	s.keys.noteRail(c)
 	shown := func(l *reconcile.LineRow) bool { return l.Status != reconcile.LineDeclined && l.Amount.Minor > 0 }
 	debited := func(l *reconcile.LineRow) bool { return shown(l) && l.Type == reconcile.Debit }
-	if len(s.rails) > 1 && c.anyLine(debited) {
+	if len(s.rails) > 1 && c.anyLine(debited) && c.mayLeaveUsMoney() {
 		s.unmatchedOn[c.MatchKey] = append(s.unmatchedOn[c.MatchKey], c.Rail.Name)
 	}
 	if !open || len(c.orphanKeys()) > 0 || s.BrakeTripped(c.Rail.Name) {
