@@ -194,6 +194,29 @@ func TestALiveLedgerIsReadBeforeAReversal(t *testing.T) {
 	in.expect(t, "reverse C 500.00 failed")
 }
 
+func TestALiveLedgerIsComparedWithWhatTheActionsOwnRunSaw(t *testing.T) {
+	t.Parallel()
+	in, url := newInbox(t), pgtest.URL(t)
+	if err := ledger.CreateSchema(t.Context(), url); err != nil {
+		t.Fatal(err)
+	}
+	const addPayment = `INSERT INTO payments (payment_id, reference, client_id, idem_key, rail, amount_minor, currency, status, created_at)
+		SELECT r, r, 1, r, 'upi', 50000, 'INR', $2, $3 FROM unnest($1::text[]) r`
+	noon := clitest.At(1, "12:00")
+	pgtest.Exec(t, url, addPayment, []string{"A", "B"}, "failed", noon)
+	pgtest.Exec(t, url, `INSERT INTO idempotency_keys VALUES (1, 'K', repeat('0', 64), 'in_progress', NULL, $1::timestamptz AT TIME ZONE 'UTC')`, noon)
+	config := clitest.Config("settles_within_days: 0", in.setting("")) + clitest.Rail("card", "settles_within_days: 0", "acquirer")
+	p := clitest.New(t, clitest.SQLite, config)
+	failedButDebited(p.Day(1), "A", "B", "K")
+	p.Configure(strings.Replace(config, clitest.Exports, "timezone: Asia/Kolkata\nledger: {database: \""+url+"\"}\n", 1))
+	p.Night(1)
+	pgtest.Exec(t, url, `UPDATE payments SET status = 'succeeded' WHERE reference = 'A'`)
+	p.Night(1, "--rail", "card")
+	pgtest.Exec(t, url, addPayment, []string{"K"}, "succeeded", noon)
+	expectIn(t, p.OK("actions", "send"), "Withheld until a run decides again: 2 actions")
+	in.expect(t, "reverse B 500.00 failed")
+}
+
 func TestBadSettingsAreNamedAndNotShown(t *testing.T) {
 	t.Parallel()
 	const good = `url: "https://example.test/", secret: "` + secret + `"`

@@ -110,7 +110,7 @@ func (r *relating) relateFrom(wanted map[*railState][]uint64, probeAll bool) err
 				return err
 			}
 		}
-		pairs, err := r.search.run()
+		pairs, err := r.run()
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"reconcile/reconcile"
@@ -148,4 +149,13 @@ func (e *Evidence) supersedeNameless() {
 	e.Lines = slices.DeleteFunc(e.Lines, func(l CountedLine) bool {
 		return l.ID == "" && l.Status == reconcile.LinePending && ended[movement{l.Source, l.Type, l.Amount}] >= l.First
 	})
+}
+
+// nameOf says which line is meant, however the files that show it were split or repeated.
+func (r *Rail) nameOf(l CountedLine) string {
+	source := r.Name + "/" + r.History.Sources[l.Source].Name
+	if l.ID == "" {
+		return fmt.Sprintf("a line of %s on %s", source, l.First)
+	}
+	return fmt.Sprintf("line %s of %s on %s", l.ID, source, l.First)
 }

@@ -61,7 +61,7 @@ func (s *Surroundings) Observe(c *Case, open bool) {
 	unreferenced := c.MatchKey.IsUnreferencedLine()
 	for _, l := range c.Lines {
 		if debited(l.LineRow) || unreferenced && shown(l.LineRow) {
-			name := "the line in " + c.Rail.History.Files.Locate(l.Origin, l.Row)
+			name := c.Rail.nameOf(l)
 			s.addUnmatched(railAmount{c.Rail.Name, l.Amount}, unmatchedLine{l.First, unreferenced, name})
 		}
 	}

@@ -37,7 +37,7 @@ func needSoak(t *testing.T) {
 
 func TestSoakEveryScenarioOnPostgres(t *testing.T) {
 	needSoak(t)
-	play(t, clitest.Postgres, slices.Concat(decisions, holds, states, repeats, evidence, windows, history, rails, desk))
+	play(t, clitest.Postgres, slices.Concat(decisions, holds, states, repeats, evidence, windows, history, lateFacts, rails, desk))
 }
 
 // within is a config with one rail, upi, whose one source is bank.

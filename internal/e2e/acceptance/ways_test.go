@@ -163,6 +163,12 @@ func tryChance(t *testing.T, seed uint64) {
 
 func TestChance(t *testing.T) { tryChance(t, 2) }
 
+// In this seed a payment is first seen with a refund, and has a duplicate.
+func TestChanceRecoveries(t *testing.T) {
+	t.Parallel()
+	compareRecoveries(t, 19)
+}
+
 func TestSoakChance(t *testing.T) {
 	needSoak(t)
 	for seed := uint64(3); seed <= 20; seed++ {

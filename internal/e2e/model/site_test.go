@@ -164,11 +164,11 @@ func into[Row any](rows *[]Row) func(*Row) error {
 }
 
 // runBoth runs a day on both engines, from the same decisions, and wants them to agree in all.
-func (s *site) runBoth(day int, rails ...string) *naive.Engine {
+func (s *site) runBoth(day int) *naive.Engine {
 	s.t.Helper()
 	want := s.decided()
 	want.Night(dateOf(day), s.files(day))
-	s.run(day, rails...)
+	s.run(day)
 	got := s.decided()
 	same(s.t, fmt.Sprintf("night %d", day), "the real engine", everything(got), "the naive one", everything(want))
 	return got

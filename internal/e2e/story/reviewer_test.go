@@ -35,11 +35,11 @@ func (s *story) look(a *app.App, read func(tx *store.Tx, asOf reconcile.Date) er
 func (s *story) reviewActions(at *app.App, person desk.Person) error {
 	chosen := map[desk.Verb][]*reconcile.Action{}
 	filter := store.ActionFilter{States: []reconcile.ActionState{reconcile.Held, reconcile.Refused, reconcile.Unconfirmed}}
-	choose := func(a *reconcile.Action, asOf reconcile.Date) error {
+	choose := func(a *reconcile.Action, asOf reconcile.Date) {
 		verb := desk.Approve
 		switch {
 		case a.Paused || a.State == reconcile.Held && !a.ByHand && asOf-a.ProposedOn < patienceDays:
-			return nil
+			return
 		case a.State == reconcile.Unconfirmed && s.endpoint.hasPaid(a.ID):
 			verb = desk.MarkDone
 		case a.State == reconcile.Held && a.WasReleased: // the facts have turned against it
@@ -47,10 +47,12 @@ func (s *story) reviewActions(at *app.App, person desk.Person) error {
 		}
 		s.saw("reviewer: " + string(verb) + " " + string(a.State))
 		chosen[verb] = append(chosen[verb], a)
-		return nil
 	}
 	err := s.look(at, func(tx *store.Tx, asOf reconcile.Date) error {
-		return tx.EachAction(filter, func(a *reconcile.Action) error { return choose(a, asOf) })
+		return tx.EachAction(filter, func(a *reconcile.Action) error {
+			choose(a, asOf)
+			return nil
+		})
 	})
 	for _, verb := range []desk.Verb{desk.MarkDone, desk.Reject, desk.Approve} {
 		if err != nil {

@@ -13,6 +13,9 @@ func TestMessyHistories(t *testing.T) {
 	clitest.EachStore(t, func(t *testing.T, kind clitest.Store) { playMess(t, kind, uint64(len(kind))) })
 }
 
+// In this seed a record comes back from the archive with a settled reversal.
+func TestAMessThatRecallsAReversal(t *testing.T) { playMess(t, clitest.Postgres, 804) }
+
 // playMess checks two properties. No reversal exceeds its reference's net; and
 // the order of rows, their split over files, and repeats change no action.
 func playMess(t *testing.T, kind clitest.Store, seed uint64) {
