@@ -15,12 +15,15 @@ type Input struct {
 	Stream io.Reader   // its bytes from the start
 	Random io.ReaderAt // the same bytes, for formats that must seek
 	Size   int64
+	// Borrows is the caller's word that emit clones each string that it keeps. The
+	// reader may then use the memory behind a row's strings again.
+	Borrows bool
 }
 
 // Reader reads a file of payments, keys or lines from top to bottom.
 //
-// It may hand emit the same pointer every time. The strings in a row stay
-// valid but can pin a large buffer, so clone those that are kept. An error
+// It may hand emit the same pointer every time. Unless the input Borrows, the strings
+// in a row stay valid, but they can pin a large buffer. An error
 // from emit ends the read and is returned, wrapped or not. A Reader may be
 // called for several files at once. If it returns an error the file does not
 // count, whatever was emitted.

@@ -47,7 +47,7 @@ func (o opener) table(in reconcile.Input, read func(table.Rows) error) error {
 		if strings.Count(text.head, "\x00") > len(text.head)/8 {
 			return unreadable(errors.New("the file is not UTF-8 text: if it is UTF-16, set `encoding: utf-16le`"))
 		}
-		return read(table.Text(text))
+		return read(table.Text(text, in.Borrows))
 	})
 }
 

@@ -116,11 +116,15 @@ func (s *sqliteSession) prepare(sql string) (*sqlite3.Stmt, error) {
 }
 
 func (s *sqliteSession) query(sql string, args []any, each func(row) error) error {
+	return s.with(sql, func(statement *sqlite3.Stmt) error { return step(statement, args, nil, each) })
+}
+
+func (s *sqliteSession) with(sql string, use func(*sqlite3.Stmt) error) error {
 	statement, err := s.prepare(sql)
 	if err != nil {
 		return s.named(err)
 	}
-	err = step(statement, args, each)
+	err = use(statement)
 	if s.statements[sql] != nil {
 		return errors.Join(err, statement.Close())
 	}
@@ -136,8 +140,13 @@ func (s *sqliteSession) named(err error) error {
 	return err
 }
 
-func step(statement *sqlite3.Stmt, args []any, each func(row) error) (err error) {
+// step runs a statement. The values of its last run, if given, are still bound, and
+// most of a row's are those of the row before.
+func step(statement *sqlite3.Stmt, args, last []any, each func(row) error) (err error) {
 	for i := 0; i < len(args) && err == nil; i++ {
+		if _, isBlob := args[i].([]byte); !isBlob && last != nil && args[i] == last[i] {
+			continue
+		}
 		switch value := args[i].(type) {
 		case string:
 			err = statement.BindText(i+1, value)
@@ -160,12 +169,16 @@ func step(statement *sqlite3.Stmt, args []any, each func(row) error) (err error)
 
 func (s *sqliteSession) insert(table string, columns []string, rows [][]any) error {
 	sql := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, strings.Join(columns, ", "), placeholders(0, len(columns)))
-	for _, values := range rows {
-		if err := s.query(sql, values, nil); err != nil {
-			return err
+	return s.with(sql, func(statement *sqlite3.Stmt) error {
+		var last []any
+		for _, values := range rows {
+			if err := step(statement, values, last, nil); err != nil {
+				return err
+			}
+			last = values
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func (s *sqliteSession) version() (version int, err error) {

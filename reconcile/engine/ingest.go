@@ -118,7 +118,7 @@ func readAll[Row any](ctx context.Context, r *run, cores turns,
 		take := taker(reading)
 		file, err := arrival.Open(ctx, reconcile.Resolve(r.Settings.Dir, reading.Path), &r.progress.BytesRead)
 		if err == nil {
-			in := reconcile.Input{Name: reading.Path, Stream: file, Random: file, Size: file.Size}
+			in := reconcile.Input{Name: reading.Path, Stream: file, Random: file, Size: file.Size, Borrows: true}
 			if cores != nil {
 				in.Stream = &turnTaker{Reader: file, turns: cores, size: file.Size}
 			}

@@ -44,7 +44,9 @@ func (x *keyIndex) add(key *trackedKey) {
 	x.byText[key.IdemKey] = append(x.byText[key.IdemKey], key)
 }
 
-func (x *keyIndex) mayHave(text string) bool { return x.sieve.mayHave(xxh3.HashString(text)) }
+func (x *keyIndex) mayHave(text string) bool {
+	return len(x.all) > 0 && x.sieve.mayHave(xxh3.HashString(text))
+}
 
 func (x *keyIndex) withText(text string) []*trackedKey {
 	if !x.mayHave(text) {
@@ -72,14 +74,15 @@ func (x *keyIndex) of(p *reconcile.Payment, under reconcile.MatchKey) iter.Seq[*
 	}
 }
 
-// mayConcern is a quick test of whether any of a record's payments has a tracked key.
+// mayConcern is a quick test of whether a tracked key is one of a record's payments' or,
+// if it has none, its reference.
 func (x *keyIndex) mayConcern(under reconcile.MatchKey, rows []reconcile.PaymentRow) bool {
 	for i := range rows {
-		if len(x.all) > 0 && x.mayHave(rules.KeyTextOf(&rows[i].Payment, under)) {
+		if x.mayHave(rules.KeyTextOf(&rows[i].Payment, under)) {
 			return true
 		}
 	}
-	return false
+	return len(rows) == 0 && x.mayHave(string(under))
 }
 
 // keyNote replaces what a key knows of one match key. With no payment, it only clears that.

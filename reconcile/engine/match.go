@@ -114,7 +114,7 @@ func (w *matcher) matchPart(part int) (*matchedPart, error) {
 			w.sorter.Warm(w.list, order)
 			cold = len(order) - records.WarmAhead
 		}
-		m := merging{}
+		m, places := merging{}, records.FirstKey(w.list, order)
 		w.pieces = w.pieces[:0]
 		if len(recalled) > 0 && (len(order) == 0 || compareRecords(recalled[0], w.list[order[0]]) <= 0) {
 			m.Record, m.recalled = recalled[0], true
@@ -122,8 +122,12 @@ func (w *matcher) matchPart(part int) (*matchedPart, error) {
 		} else {
 			m.Record = w.list[order[0]]
 		}
-		for ; len(order) > 0 && w.list[order[0]].Hash == m.Hash && w.list[order[0]].Key == m.Key; order = order[1:] {
-			at := int(order[0])
+		if m.recalled && len(order) > 0 && compareRecords(m.Record, w.list[order[0]]) != 0 {
+			places = nil
+		}
+		order = order[len(places):]
+		for _, place := range places {
+			at := int(place)
 			if at >= carriedCount {
 				w.pieces = append(w.pieces, w.list[at].Value)
 			} else if !m.carried { // it is newer than the archive, and an exception hides a pending copy

@@ -38,8 +38,9 @@ func (w *matcher) merge(m *merging) error {
 	amount := facts.Amount()
 	w.c.Rail, w.c.MatchKey = w.rail.Rail, reconcile.MatchKey(m.Key)
 	w.c.Assemble()
-	to := w.route(m)
-	if to != toExceptions {
+	mayHaveKey := w.rail.keys.mayConcern(w.c.MatchKey, facts.Payments)
+	to := w.route(m, mayHaveKey)
+	if to != toExceptions && mayHaveKey {
 		w.out.keyNotes = w.rail.appendKeyNotes(w.out.keyNotes, w.c.MatchKey, facts.Payments)
 	}
 	switch to {
@@ -166,8 +167,8 @@ func (w *matcher) noteLostLinks(m *merging, known int) {
 
 // route decides the match key as if it stood alone. That is enough unless a key,
 // another record, an earlier decision or a person has a say.
-func (w *matcher) route(m *merging) destination {
-	if w.hasOpenKey(w.c.MatchKey) || len(w.byHand) > 0 && w.byHand[m.Key] {
+func (w *matcher) route(m *merging, mayHaveKey bool) destination {
+	if mayHaveKey && w.hasOpenKey(w.c.MatchKey) || len(w.byHand) > 0 && w.byHand[m.Key] {
 		return toExceptions
 	}
 	if m.exception {
@@ -219,15 +220,10 @@ func (w *matcher) dropRefiled(key string) int {
 // hasOpenKey reports whether a key in progress has a say in the facts at hand.
 func (w *matcher) hasOpenKey(under reconcile.MatchKey) bool {
 	keys, rows := w.rail.keys, w.c.Facts.Payments
-	if len(keys.all) == 0 {
-		return false
-	}
-	if keys.mayConcern(under, rows) {
-		for i := range rows {
-			for key := range keys.of(&rows[i].Payment, under) {
-				if key.open {
-					return true
-				}
+	for i := range rows {
+		for key := range keys.of(&rows[i].Payment, under) {
+			if key.open {
+				return true
 			}
 		}
 	}

@@ -110,6 +110,7 @@ func (r *railRun) isRetired(e codec.ParentEntry) bool { return r.retired[e.File]
 func (w *parentWorker) mergePart(fresh, known []records.Record) (err error) {
 	for order := w.sorter.Order(fresh); len(order) > 0 || len(known) > 0; {
 		var record records.Record
+		places := records.FirstKey(fresh, order)
 		w.entries = w.entries[:0]
 		if len(known) > 0 && (len(order) == 0 || compareRecords(known[0], fresh[order[0]]) <= 0) {
 			record, known = known[0], known[1:]
@@ -120,8 +121,12 @@ func (w *parentWorker) mergePart(fresh, known []records.Record) (err error) {
 			record = fresh[order[0]]
 		}
 		knownEntries := len(w.entries)
-		for ; len(order) > 0 && compareRecords(fresh[order[0]], record) == 0; order = order[1:] {
-			if w.entries, err = codec.DecodeParentEntries(w.entries, fresh[order[0]].Value); err != nil {
+		if len(order) > 0 && compareRecords(fresh[order[0]], record) != 0 {
+			places = nil
+		}
+		order = order[len(places):]
+		for _, at := range places {
+			if w.entries, err = codec.DecodeParentEntries(w.entries, fresh[at].Value); err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,7 @@ import (
 
 // Rows is a table's cells, from delimited text or a workbook.
 type Rows interface {
-	// Next returns the next row, or io.EOF. The slice may be reused.
+	// Next returns the next row, or io.EOF. Clone the slice, and each string, to keep it.
 	Next() ([]string, error)
 	// Row is the number, from 1, of the row last read or peeked at.
 	Row() int
@@ -30,9 +30,13 @@ type Rows interface {
 type Reader[Row any] func(rows Rows, emit func(*Row) error) (reconcile.Proof, error)
 
 // Text returns the rows of delimited text in UTF-8.
-func Text(text io.Reader) Rows { return textRows{delimited.NewScanner(text)} }
+// For borrows, see [reconcile.Input].
+func Text(text io.Reader, borrows bool) Rows { return textRows{delimited.NewScanner(text), borrows} }
 
-type textRows struct{ *delimited.Scanner }
+type textRows struct {
+	*delimited.Scanner
+	borrows bool
+}
 
 func (t textRows) peek(delimiter byte) ([]string, error) {
 	t.Delimiter = delimiter
@@ -41,6 +45,7 @@ func (t textRows) peek(delimiter byte) ([]string, error) {
 
 func (t textRows) use(b *binding) {
 	t.Delimiter = b.delimiter
+	t.Reuse = t.borrows && (b.preset == nil || b.preset.NewControl == nil) // a control may keep cells
 	for _, used := range b.used {
 		t.Unused = append(t.Unused, !used)
 	}

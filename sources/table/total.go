@@ -95,7 +95,10 @@ func (r *row) isTotal(first string) bool {
 func (r *row) takeTotal() {
 	r.totals.seen = true
 	if len(r.totals.currencies) == 0 {
-		r.totals.heading, r.totals.headingRow = slices.Clone(r.cells), r.number
+		r.totals.heading, r.totals.headingRow = make([]string, len(r.cells)), r.number
+		for i, cell := range r.cells {
+			r.totals.heading[i] = strings.Clone(cell)
+		}
 		return
 	}
 	r.checkTotal(r.cells, r.number)

@@ -54,7 +54,7 @@ func (t *Times) parse(text string) (int64, error) {
 		}
 		t.midnight, t.dateText = midnight, ""
 		if rest = strings.TrimLeft(afterDate, "Tt, "); len(rest) < len(afterDate) && rest != "" {
-			t.dateText = text[:len(text)-len(rest)]
+			t.dateText = strings.Clone(text[:len(text)-len(rest)])
 		}
 	}
 	clock, zone := readClock(rest)
@@ -70,7 +70,7 @@ func (t *Times) parse(text string) (int64, error) {
 	}
 	name := strings.TrimSpace(zone)
 	if offset, ok := readOffset(name); ok {
-		t.zoneText, t.zoneOffset = zone, offset
+		t.zoneText, t.zoneOffset = strings.Clone(zone), offset
 		return shown - offset, nil
 	}
 	// IST and CST each name several zones, so they count only as the zone's own name.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unsafe"
 )
 
 // MaxRow is the most bytes that a row may have, over all its lines.
@@ -30,6 +31,8 @@ type Scanner struct {
 	Delimiter byte
 	// Unused marks columns whose doubled quotes need not be undone.
 	Unused []bool
+	// Reuse lets each row overwrite the strings of those read since it was set.
+	Reuse bool
 
 	source       io.Reader
 	buffer       []byte
@@ -52,8 +55,8 @@ func (s *Scanner) Row() int { return s.row }
 // Unterminated reports whether the text ended in the last row, with no line break.
 func (s *Scanner) Unterminated() bool { return s.unterminated }
 
-// Next returns the next row, or [io.EOF]. The slice is reused, but the strings
-// stay valid. An empty line is a row of one empty cell.
+// Next returns the next row, or [io.EOF]. The slice is reused, but without
+// Reuse the strings stay valid. An empty line is a row of one empty cell.
 func (s *Scanner) Next() ([]string, error) {
 	for {
 		s.row = s.linesRead + 1
@@ -112,7 +115,9 @@ func (s *Scanner) fill() error {
 			return err
 		}
 	}
-	s.text = string(s.buffer[:size])
+	if s.text = unsafe.String(&s.buffer[0], size); !s.Reuse {
+		s.text = strings.Clone(s.text)
+	}
 	if s.newline == 0 {
 		s.newline = '\n'
 		if strings.Count(s.text, "\r") > 2*strings.Count(s.text, "\n")+1 || !strings.Contains(s.text, "\n") && s.atEnd {

@@ -130,16 +130,15 @@ func Decode(f *reconcile.Facts, record string) (wasException bool, err error) {
 func DecodeMore(f *reconcile.Facts, piece string) (wasException bool, err error) {
 	const headSize = 6
 	d := decoder{data: piece}
-	for d.data != "" && !d.failed {
-		if d.data[0] == WasException[0] {
-			wasException, d.data = true, d.data[1:]
+	for d.more() {
+		if d.data[d.at] == WasException[0] {
+			wasException, d.at = true, d.at+1
 			continue
 		}
-		if len(d.data) < headSize {
-			return false, records.ErrDamaged
+		head := d.take(headSize)
+		if d.failed {
+			break
 		}
-		head := d.data[:headSize]
-		d.data = d.data[headSize:]
 		amount := reconcile.Money{Minor: int64(d.number()), Currency: reconcile.Currency(head[4]) | reconcile.Currency(head[5])<<8}
 		origin := reconcile.Origin{File: reconcile.FileVersion(d.number()), Date: reconcile.Date(head[2]) | reconcile.Date(head[3])<<8}
 		row := int(d.number())
@@ -199,8 +198,11 @@ func (d *decoder) line(l *reconcile.LineRow, flags, state byte) {
 // decoder keeps its first failure.
 type decoder struct {
 	data   string
+	at     int
 	failed bool
 }
+
+func (d *decoder) more() bool { return d.at < len(d.data) && !d.failed }
 
 func (d *decoder) err() error {
 	if d.failed {
@@ -210,8 +212,12 @@ func (d *decoder) err() error {
 }
 
 func (d *decoder) number() uint64 {
-	value, rest, ok := records.Uvarint(d.data)
-	d.data, d.failed = rest, d.failed || !ok
+	if d.at < len(d.data) && d.data[d.at] < 0x80 { // most are one byte
+		d.at++
+		return uint64(d.data[d.at-1])
+	}
+	value, rest, ok := records.Uvarint(d.data[d.at:])
+	d.at, d.failed = len(d.data)-len(rest), d.failed || !ok
 	return value
 }
 
@@ -225,13 +231,13 @@ func (d *decoder) money() reconcile.Money {
 	return reconcile.Money{Minor: int64(d.number()), Currency: reconcile.Currency(d.number())}
 }
 
-func (d *decoder) text() string {
-	size := d.number()
-	if size > uint64(len(d.data)) {
-		d.data, d.failed = "", true
+func (d *decoder) text() string { return d.take(d.number()) }
+
+func (d *decoder) take(size uint64) string {
+	if size > uint64(len(d.data)-d.at) {
+		d.at, d.failed = len(d.data), true
 		return ""
 	}
-	text := d.data[:size]
-	d.data = d.data[size:]
-	return text
+	d.at += int(size)
+	return d.data[d.at-int(size) : d.at]
 }

@@ -22,7 +22,7 @@ func AppendParentEntry(data []byte, e ParentEntry) []byte {
 // DecodeParentEntries appends the entries of a record to list.
 func DecodeParentEntries(list []ParentEntry, record string) ([]ParentEntry, error) {
 	d := decoder{data: record}
-	for d.data != "" && !d.failed {
+	for d.more() {
 		list = append(list, ParentEntry{reconcile.FileVersion(d.number()), reconcile.MatchKey(d.text()), d.text()})
 	}
 	return list, d.err()

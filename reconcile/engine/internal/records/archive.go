@@ -26,7 +26,6 @@ type ArchiveWriter struct {
 	place   int64
 	hashes  []uint64
 	page    []byte
-	packed  []byte
 	pages   []byte
 	fences  []byte // for each page, its last hash and where it ends
 	builder xorfilter.BinaryFuseBuilder
@@ -67,8 +66,10 @@ func AppendPieces(data []byte, key string, pieces []string) []byte {
 }
 
 func (w *ArchiveWriter) endPage() {
-	w.packed = s2.Encode(w.packed[:cap(w.packed)], w.page)
-	w.pages = Seal(append(w.pages, w.packed...), len(w.pages), w.place+int64(len(w.pages)))
+	start := len(w.pages)
+	room := slices.Grow(w.pages, s2.MaxEncodedLen(len(w.page)))
+	packed := s2.Encode(room[start:cap(room)], w.page) // in place, since there is room
+	w.pages = Seal(room[:start+len(packed)], start, w.place+int64(start))
 	w.fences = binary.LittleEndian.AppendUint64(w.fences, w.hashes[len(w.hashes)-1])
 	w.fences = binary.LittleEndian.AppendUint32(w.fences, uint32(len(w.pages)))
 	w.page = w.page[:0]

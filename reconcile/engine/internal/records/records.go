@@ -4,6 +4,7 @@
 package records
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"math/bits"
@@ -96,8 +97,8 @@ func (s *Sorter) Warm(list []Record, order []int32) {
 	s.warmed = sum // so that the compiler keeps the reads
 }
 
-// Order returns the places of list's records by hash, then key, then place.
-// The result is valid until the next call.
+// Order returns the places of list's records by hash, then place. It reads no key, which
+// would miss the cache: see [FirstKey]. The result is valid until the next call.
 func (s *Sorter) Order(list []Record) []int32 {
 	// Hashes are uniform, so one counting pass leaves only tiny buckets to sort.
 	width := bits.Len(uint(len(list)))
@@ -116,29 +117,31 @@ func (s *Sorter) Order(list []Record) []int32 {
 		s.order[*end] = int32(i)
 		*end++
 	}
-	compare := func(a, b int32) int {
-		switch x, y := &list[a], &list[b]; {
-		case x.Hash < y.Hash:
-			return -1
-		case x.Hash > y.Hash:
-			return 1
-		case x.Key == y.Key:
-			return int(a - b)
-		case x.Key < y.Key:
-			return -1
+	for i := 1; i < len(s.order); i++ {
+		if list[s.order[i]].Hash < list[s.order[i-1]].Hash {
+			s.sortBucket(list, s.ends[:1<<width], bucketOf(list[s.order[i]].Hash))
 		}
-		return 1
-	}
-	var start, warm int32
-	for _, end := range s.ends {
-		if end > warm {
-			s.Warm(list, s.order[start:])
-			warm = start + WarmAhead
-		}
-		if end-start > 1 {
-			slices.SortFunc(s.order[start:end], compare)
-		}
-		start = end
 	}
 	return s.order
+}
+
+func (s *Sorter) sortBucket(list []Record, ends []int32, bucket uint64) {
+	var start int32
+	if bucket > 0 {
+		start = ends[bucket-1]
+	}
+	slices.SortStableFunc(s.order[start:ends[bucket]], func(a, b int32) int { return cmp.Compare(list[a].Hash, list[b].Hash) })
+}
+
+// FirstKey returns the start of an order: all the places of the least key that has its first hash.
+func FirstKey(list []Record, order []int32) []int32 {
+	count, shared := 0, false
+	for ; count < len(order) && list[order[count]].Hash == list[order[0]].Hash; count++ {
+		shared = shared || count > 0 && list[order[count]].Key != list[order[0]].Key
+	}
+	if shared {
+		slices.SortStableFunc(order[:count], func(a, b int32) int { return strings.Compare(list[a].Key, list[b].Key) })
+		count = slices.IndexFunc(order, func(at int32) bool { return list[at].Key != list[order[0]].Key })
+	}
+	return order[:count]
 }

@@ -139,3 +139,14 @@ func TestEachPartKeepsInOrderAndSurvivesAPanic(t *testing.T) {
 		t.Errorf("kept %v: %v", kept, err)
 	}
 }
+
+func TestKeysThatShareAHashComeApart(t *testing.T) {
+	list := []Record{{7, "b", "0"}, {7, "a", "1"}, {3, "z", "2"}, {7, "b", "3"}, {7, "a", "4"}}
+	var got [][]int32
+	for order := new(Sorter).Order(list); len(order) > 0; order = order[len(got[len(got)-1]):] {
+		got = append(got, FirstKey(list, order))
+	}
+	if fmt.Sprint(got) != "[[2] [1 4] [0 3]]" {
+		t.Errorf("got %v", got)
+	}
+}

@@ -48,6 +48,9 @@ func (s *Spill) Add(part int, data []byte) {
 
 func (s *Spill) addToChunk(part int, data []byte) {
 	tail := &s.tails[part]
+	if len(*tail) > chunkSize/8 { // it will likely fill, so it need not be copied as it grows
+		*tail = slices.Grow(*tail, chunkSize-len(*tail))
+	}
 	for room := chunkSize - len(*tail); len(data) >= room; room = chunkSize {
 		*tail, data = append(*tail, data[:room]...), data[room:]
 		if s.err == nil {
@@ -84,8 +87,9 @@ func (s *Spill) Err() error {
 
 // AppendPart appends to data all that was added to a part, in order.
 func (s *Spill) AppendPart(data []byte, part int) ([]byte, error) {
+	data = slices.Grow(data, len(s.chunks[part])*chunkSize+len(s.tails[part])+len(s.trays[part])+checksumSize) // it may be sealed
 	for _, offset := range s.chunks[part] {
-		data = slices.Grow(data, chunkSize)[:len(data)+chunkSize]
+		data = data[:len(data)+chunkSize]
 		if _, err := s.files[part/partsInFile].ReadAt(data[len(data)-chunkSize:], offset); err != nil {
 			return nil, fmt.Errorf("reading a temporary file: %w", err)
 		}
