@@ -28,7 +28,7 @@ func (s *session) rows(ctx context.Context, actions []*reconcile.Action) ([]reco
 		if a.Reference != "" {
 			references = append(references, []string{a.Reference})
 		}
-		if a.IsForKeyAlone() && s.keys != nil {
+		if a.RestsOnItsKey() && s.keys != nil {
 			keys = append(keys, s.keys.keyTuple(a.Key()))
 		}
 	}
@@ -43,7 +43,7 @@ func (s *session) rows(ctx context.Context, actions []*reconcile.Action) ([]reco
 	for i, a := range actions {
 		payments := slices.Clone(byReference[a.Reference])
 		others := slices.Concat(byID[a.PaymentID], byID[a.Reviewed.Kept])
-		if a.IsForKeyAlone() {
+		if a.RestsOnItsKey() {
 			others, rows[i].Key = append(others, byKey[a.IdemKey]...), keyRows[a.Key()]
 		}
 		rows[i].Payments = append(payments, slices.DeleteFunc(others, func(p reconcile.Payment) bool {

@@ -68,6 +68,7 @@ type Action struct {
 	Answer string // the endpoint's last, while it is not done
 
 	PaidOn     Date // the date of the payment, from which a refund deadline counts
+	OpenedOn   Date // when its window opened
 	ProposedOn Date
 	// ReleasedOn is the date of the report that lists it as ready. After a
 	// person's approval it is zero until the next run.
@@ -111,6 +112,11 @@ type Reviewed struct {
 	// Kept is the payment in whose place a duplicate is given back.
 	Kept         string `json:"kept,omitzero"`
 	KeptRefunded int64  `json:"kept_refunded,omitzero"`
+}
+
+// RestsOnItsKey reports whether the action is right only while no payment stands on its key.
+func (a *Action) RestsOnItsKey() bool {
+	return a.IsForKeyAlone() || a.Finding == StuckKey && a.Kind == Fail && a.IdemKey != ""
 }
 
 // Place returns where the action's facts are gathered.

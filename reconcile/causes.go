@@ -29,10 +29,11 @@ const (
 	HoldUnmatchedLine Code = "unmatched_line"
 	HoldOtherRail     Code = "other_rail"
 
-	HoldNoReference  Code = "no_reference"
-	HoldLinkedAway   Code = "linked_away"
-	HoldSharedKey    Code = "shared_key"
-	HoldKeysNotNamed Code = "keys_not_named"
+	HoldNoReference     Code = "no_reference"
+	HoldLinkedAway      Code = "linked_away"
+	HoldSharedReference Code = "shared_reference"
+	HoldSharedKey       Code = "shared_key"
+	HoldKeysNotNamed    Code = "keys_not_named"
 
 	HoldConflict        Code = "action_conflict"
 	HoldEarlierReversal Code = "earlier_reversal"
@@ -80,10 +81,11 @@ var words = map[Code]string{
 	HoldUnmatchedLine: "{} has the same amount, and may belong to this payment",
 	HoldOtherRail:     "the rail {} shows a debit with this reference",
 
-	HoldNoReference:  "the payment has no reference, so no file could show it",
-	HoldLinkedAway:   "a person linked lines with this reference to another payment",
-	HoldSharedKey:    "several clients have this key",
-	HoldKeysNotNamed: "no payment in the ledger names its key, so any of them may have this one",
+	HoldNoReference:     "the payment has no reference, so no file could show it",
+	HoldLinkedAway:      "a person linked lines with this reference to another payment",
+	HoldSharedReference: "payments of different orders share the reference",
+	HoldSharedKey:       "several clients have this key",
+	HoldKeysNotNamed:    "no payment in the ledger names its key, so any of them may have this one",
 
 	HoldConflict:        "the reference has an action_conflict",
 	HoldEarlierReversal: "an earlier reversal may have been carried out",

@@ -26,6 +26,7 @@ var actions = newTable("actions", func(c *columns, a *reconcile.Action) {
 	causes(c, &a.Causes)
 	text(c, "answer", &a.Answer)
 	word(c, "paid_on", &a.PaidOn)
+	word(c, "opened_on", &a.OpenedOn)
 	word(c, "proposed_on", &a.ProposedOn)
 	word(c, "released_on", &a.ReleasedOn)
 	flag(c, "was_released", &a.WasReleased)

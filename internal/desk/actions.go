@@ -138,7 +138,7 @@ func (s *sitting) prepare(verb Verb, actions []*reconcile.Action) (apply func(at
 	}
 	return func(at int) (err error) {
 		check := checks[at]
-		if rules.NeedsCase(check.OnMatchKey) {
+		if check.NeedsCase() {
 			if check.Case, err = s.caseAt(check.Action.Place(), check.OnMatchKey); err != nil {
 				return err
 			}

@@ -122,5 +122,5 @@ func (s *sitting) link(m *reconcile.Mismatch, reference reconcile.MatchKey, onMa
 		}
 	}
 	s.record("link", m.ID, reference, fmt.Sprintf("gave it the lines of %s (%s)", m.ID, m.Theirs))
-	return s.tx.AddManualMatch(match)
+	return cmp.Or(s.tx.AddManualMatch(match), engine.PauseAt(s.tx, to.Place()))
 }

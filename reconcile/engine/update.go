@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"reconcile/reconcile"
@@ -95,19 +96,21 @@ func showToPerson(tx Tx, change Change[reconcile.Action]) error {
 		}
 	}
 	if m.Finding == reconcile.ActionConflict {
-		if err := pauseOthers(tx, a); err != nil {
+		// The others were decided in the belief that it had not been carried out.
+		if err := PauseAt(tx, a.Place()); err != nil {
 			return err
 		}
 	}
 	return tx.SaveMismatches([]Change[reconcile.Mismatch]{opened})
 }
 
-// pauseOthers stops whatever was decided in the belief that an action had not been carried out.
-func pauseOthers(tx Tx, done *reconcile.Action) error {
-	actions, err := tx.ActionsOn([]reconcile.MatchKey{done.MatchKey})
-	if err != nil {
+// PauseAt stops the actions at a place until a run has reviewed them.
+func PauseAt(tx Tx, place reconcile.Place) error {
+	actions, err := tx.ActionsOn([]reconcile.MatchKey{place.MatchKey})
+	if err = cmp.Or(err, tx.Touch(place)); err != nil {
 		return err
 	}
+	actions = slices.DeleteFunc(actions, func(a *reconcile.Action) bool { return a.Place() != place })
 	changes := convert(actions, func(old *reconcile.Action) Change[reconcile.Action] { return Change[reconcile.Action]{old, new(*old)} })
 	rules.Pause(convert(changes, func(change Change[reconcile.Action]) *reconcile.Action { return change.New }))
 	return tx.SaveActions(changes)

@@ -186,6 +186,18 @@ func (s *SourceLines) returnedByParent() (returned map[string]int64) {
 	return returned
 }
 
+// returnedOfItsOwnDebits sums up the returns that name one of these lines as their parent.
+func (s *SourceLines) returnedOfItsOwnDebits() (minor int64) {
+	returned := s.returnedByParent()
+	for _, l := range s.Lines {
+		if isDebit(l.LineRow) {
+			minor += returned[l.ProviderID]
+			delete(returned, l.ProviderID)
+		}
+	}
+	return minor
+}
+
 // Payer returns the payment that has not failed or, if all have, the latest. It may be nil.
 func (c *Case) Payer(reviews []Review) *reconcile.PaymentRow {
 	var b balances

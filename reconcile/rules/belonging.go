@@ -32,20 +32,24 @@ func ParentReference(references []string) string {
 	return references[0]
 }
 
-// SplitMatched parts the lines that a person has matched, with their later repeats, from the rest.
+// SplitMatched parts the lines that a person has matched from the rest. Their later
+// repeats go with them, and so do the returns that name them as parent.
 func SplitMatched(match *reconcile.ManualMatch, lines []reconcile.LineRow) (matched, left []reconcile.LineRow) {
 	type name struct {
 		source uint8
 		id     string
 	}
-	seen := map[name]bool{}
+	seen, parents := map[name]bool{}, map[name]bool{}
 	for _, l := range lines {
 		if l.Date <= match.Through && l.ID != "" {
 			seen[name{l.Source, l.ID}] = true
 		}
+		if l.Date <= match.Through && l.ProviderID != "" {
+			parents[name{l.Source, l.ProviderID}] = true
+		}
 	}
 	for _, l := range lines {
-		if l.Date <= match.Through || seen[name{l.Source, l.ID}] {
+		if l.Date <= match.Through || seen[name{l.Source, l.ID}] || parents[name{l.Source, l.ParentID}] {
 			matched = append(matched, l)
 		} else {
 			left = append(left, l)

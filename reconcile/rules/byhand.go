@@ -124,7 +124,7 @@ func Order(c *Case, m *reconcile.Mismatch, order HandOrder, by Decider) (*reconc
 	i.ExpectedStatus = c.ledgerStatusOf(&i)
 	p := d.propose(i, fmt.Sprintf("%s by hand #%d", i.Amount, len(c.Actions)+1))
 	a := &reconcile.Action{Instruction: p.Instruction, MatchKey: c.MatchKey, Debit: p.Debit, Finding: m.Finding, MismatchID: m.ID,
-		NeedsTwo: true, SignedBy: by.Name, ByHand: true, PaidOn: c.paidOn(), ProposedOn: by.LastRun, MoneyStamp: c.moneyStamp()}
+		NeedsTwo: true, SignedBy: by.Name, ByHand: true, PaidOn: c.paidOn(), OpenedOn: c.Opened, ProposedOn: by.LastRun, MoneyStamp: c.moneyStamp()}
 	a.ReturnedBefore, a.RecordedBefore = c.returnedSoFar(a.Amount.Currency)
 	a.Reviewed = c.reviewed(a, doneReversals(c.Actions))
 	ordered := by.event(reconcile.Order)

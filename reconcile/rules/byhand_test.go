@@ -77,3 +77,26 @@ func TestLinks(t *testing.T) {
 	s.Matches = append(s.Matches, match)
 	s.play("= complete ready A 500, day 2, pending X 500, = complete ready A 500; fail held X 500 linked_away")
 }
+
+func TestARefundFollowsItsParentsLink(t *testing.T) {
+	s := play(t, "set window=2, failed A 500, debit X 500 provider=ch1, night")
+	s.Matches = append(s.Matches, reconcile.ManualMatch{Rail: "upi", From: "X", To: "A", Through: s.ran})
+	s.play("day 2, refund - 500 parent=ch1, day 5, =")
+}
+
+func TestAnOrderByHandIsRecalledWhenItsGroundsGo(t *testing.T) {
+	for _, c := range []struct{ before, after string }{
+		{"succeeded A 500, debit A 550", "succeeded A 550, = reverse held A 50 amount_changed; action_conflict A"},
+		{"succeeded B 5 order=o hour=9, debit B 5, succeeded A 5 order=o, debit A 5",
+			"refunded B 5 order=o hour=9, refund B 5, = reverse rejected A 5; reverse held A 5 money_is_due; action_conflict A"},
+	} {
+		s := play(t, c.before+", night")
+		m := s.Mismatches[0]
+		refuses(t, rules.Resolve(m, s.Actions, true, s.by("first")), "")
+		s.Cases[m.Place()].SetActions(s.Actions)
+		a, err := rules.Order(s.Cases[m.Place()], m, rules.HandOrder{Kind: reconcile.Reverse}, s.by("first"))
+		refuses(t, err, "")
+		s.Actions = append(s.Actions, a)
+		s.play("approve A by=second, night, day 2, " + c.after)
+	}
+}

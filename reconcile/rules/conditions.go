@@ -36,6 +36,29 @@ func (c *Case) inFlight() bool {
 	return false
 }
 
+// hasSeveralOrders reports whether the reference's payments are of different orders or clients.
+func (d *decision) hasSeveralOrders() bool {
+	differ := func(a, b string) bool { return a != b && a != "" && b != "" }
+	return len(d.Payments) > 1 && slices.ContainsFunc(d.Payments, func(p StandingPayment) bool {
+		return differ(p.OrderID, d.payer.OrderID) || differ(p.ClientID, d.payer.ClientID)
+	})
+}
+
+// debitIsAnotherOrders reports whether we hold a debit from before the payment was made,
+// when the reference was that of another order's payment, which failed.
+func (d *decision) debitIsAnotherOrders() bool {
+	if !d.hasSeveralOrders() {
+		return false
+	}
+	var before []Sum
+	for _, l := range d.source.Lines {
+		if l.First < d.Rail.DateOf(d.payer.CreatedAt) || l.Type != reconcile.Debit {
+			before = addLine(before, l.LineRow)
+		}
+	}
+	return slices.ContainsFunc(before, func(s Sum) bool { return s.Net().Minor > 0 })
+}
+
 func (d *decision) debitedInOtherCurrency() bool {
 	return len(d.foreign) > 0 && slices.ContainsFunc(d.foreign, d.isForeignDebit)
 }

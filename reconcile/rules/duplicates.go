@@ -172,7 +172,10 @@ func weigh(tries []*try) {
 			var b balances
 			last, reviews, least = t.c, b.reviewReleased(t.c), t.c.LeastBalance(t.Amount.Currency)
 		}
-		t.status = assumedStatus(t.PaymentRow, reviews)
+		// Being given back as a duplicate does not settle whether it is one.
+		t.status = assumedStatus(t.PaymentRow, slices.DeleteFunc(slices.Clone(reviews), func(r Review) bool {
+			return r.Action.Finding == reconcile.DuplicatePayment && r.State != reconcile.Settled
+		}))
 		t.paid = t.holdsItsMoney(least)
 	}
 	slices.SortFunc(tries, compareTries)
@@ -184,7 +187,8 @@ func (t *try) holdsItsMoney(least Balance) bool {
 	due := dueOf(&t.Payment, t.status, 0)
 	switch t.status {
 	case reconcile.Succeeded:
-		return least.Due > 0 && least.Net() > 0 && least.Net() >= min(due, least.Taken-least.Recorded)
+		returnIsPending := t.c.PendingLine != nil && t.c.PendingLine.Type.IsReturn()
+		return !returnIsPending && least.Due > 0 && least.Net() > 0 && least.Net() >= min(due, least.Taken-least.Recorded)
 	case reconcile.Pending:
 		return t.c.LinesAreFinal() && least.Net() >= due
 	default:

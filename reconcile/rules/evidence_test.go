@@ -46,6 +46,8 @@ func TestWhoseLinesTheyAre(t *testing.T) {
 			refund - 5 parent=ch1, = unreferenced_line`,
 		"a reference that ended in balance starts afresh": `succeeded A 500, debit A 500
 			day 9, pending A 700 id=p2, debit A 700, = complete ready A 700`,
+		"another order's debit does not pay for a new payment": `set window=2, failed A 500 order=o1, debit A 500
+			day 2, succeeded A 500 id=p2 order=o2, = duplicate_reference A`,
 		"one that did not is judged whole": `succeeded A 500
 			day 9, pending A 700 id=p2, debit A 700, = duplicate_reference A`,
 	})
@@ -95,6 +97,7 @@ func TestDuplicatePayments(t *testing.T) {
 		"one that was never debited is not kept": "succeeded A 500 order=o" + second + ", = missing_settlement A",
 		"nor one that was charged back":          "succeeded A 500 order=o, debit A 500, chargeback A 500" + second + ", = unexpected_return A",
 		"nor one that was refunded":              "refunded A 500 order=o, debit A 500, refund A 500" + second + ", =",
+		"nor one whose refund is pending":        "set window=2, succeeded A 500 order=o, debit A 500, refund A 500 status=pending" + second + ", =",
 		"another amount is another purchase":     "succeeded A 400 order=o, debit A 400" + second + ", =",
 		"and so is a later month's":              "succeeded A 500 order=o, debit A 500, day 30" + second + ", =",
 	})

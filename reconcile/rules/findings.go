@@ -73,7 +73,7 @@ func (d *decision) isConclusive() bool {
 		}
 	case d.inFlight():
 		d.Waiting = WaitInFlight
-	case d.notFailed > 1:
+	case d.notFailed > 1 || d.debitIsAnotherOrders():
 		d.find(reconcile.DuplicateReference, d.payer.Amount)
 	case d.Conflict[0] != nil:
 		d.find(reconcile.ConflictingLine, d.Conflict[0].Amount)

@@ -166,7 +166,7 @@ func (o *Outcome) propose(c *Case, p Proposal, m *reconcile.Mismatch, proposed m
 		a.SignedBy = "" // that was a signature for something else
 	}
 	a.Instruction, a.Debit, a.Finding, a.MismatchID = p.Instruction, p.Debit, m.Finding, m.ID
-	a.PaidOn, a.NeedsTwo = o.paidOn, NeedsTwo(c.Rail.Rail, p.Amount)
+	a.PaidOn, a.OpenedOn, a.NeedsTwo = o.paidOn, o.opened, NeedsTwo(c.Rail.Rail, p.Amount)
 	if a.Kind == reconcile.Reverse && (afresh || !a.WasReleased) {
 		a.ReturnedBefore, a.RecordedBefore = c.returnedSoFar(a.Amount.Currency)
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +19,7 @@ type Check struct {
 	RailStopped bool
 	// Ledger is what a live ledger has now. It is nil with exports, of which the last run has seen all.
 	Ledger *reconcile.LedgerRows
-	// Case is needed when approving, if [NeedsCase] says so.
+	// Case is needed when approving, if [Check.NeedsCase] says so.
 	Case *Case
 }
 
@@ -33,7 +34,7 @@ func Precheck(check Check) error {
 		}
 	}
 	if check.Approving {
-		return check.moneyIsThere()
+		return cmp.Or(check.nothingNewInGap(), check.moneyIsThere())
 	}
 	if !check.Action.State.Released() {
 		return fmt.Errorf("it is %s", check.Action.State)
@@ -44,10 +45,23 @@ func Precheck(check Check) error {
 	return nil
 }
 
-// NeedsCase reports whether approving one of a match key's actions needs its case.
-// The last run has vouched for any other.
-func NeedsCase(onMatchKey []*reconcile.Action) bool {
-	return slices.ContainsFunc(onMatchKey, func(a *reconcile.Action) bool {
+// nothingNewInGap is for a stopped rail, which has gone on reading with no review.
+func (check *Check) nothingNewInGap() error {
+	a, c := check.Action, check.Case
+	if !check.RailStopped || a.ByHand {
+		return nil
+	}
+	returned, recorded := c.returnedSoFar(a.Amount.Currency)
+	hasReturned := a.Kind == reconcile.Reverse && !a.WasReleased && (returned != a.ReturnedBefore || recorded != a.RecordedBefore)
+	if hasReturned || c.Opened > a.OpenedOn && a.OpenedOn != 0 {
+		return errors.New("its reference has changed while a gap stopped its rail; close the gap, and look again")
+	}
+	return nil
+}
+
+// NeedsCase reports whether approving the action needs its case. The last run has vouched for any other.
+func (check *Check) NeedsCase() bool {
+	return check.RailStopped || slices.ContainsFunc(check.OnMatchKey, func(a *reconcile.Action) bool {
 		return a.ByHand || a.WasReleased && a.State != reconcile.Ready
 	})
 }
@@ -94,7 +108,7 @@ func (c *Case) reviewed(a *reconcile.Action, done map[PaymentID]int64) (seen rec
 		}
 	}
 	for _, key := range c.Keys {
-		if a.IsForKeyAlone() && key.KeyID == a.Key() {
+		if a.RestsOnItsKey() && key.KeyID == a.Key() {
 			seen.KeyCreatedAt, seen.KeyHasPayment = key.CreatedAt, hasNotFailed(key.owner)
 		}
 	}
@@ -124,7 +138,7 @@ func (check *Check) ledgerChange() string {
 	for i := range check.Ledger.Payments {
 		p := &check.Ledger.Payments[i]
 		here := p.MatchKey() == a.MatchKey && check.isOnRail(p)
-		if a.IsForKeyAlone() && check.hasTheKey(p) && hasNotFailed(p.Status) && !seen.KeyHasPayment {
+		if a.RestsOnItsKey() && check.hasTheKey(p) && hasNotFailed(p.Status) && !seen.KeyHasPayment {
 			return fmt.Sprintf("key %s now has payment %s", reconcile.Quote(a.IdemKey), reconcile.Quote(p.ID))
 		}
 		if p.Is(a.ClientID, seen.Kept) {

@@ -22,6 +22,7 @@ func TestPrecheckComparesTheLedger(t *testing.T) {
 		{orphan, "key A in_progress", ""},
 		{orphan, "succeeded B 500 key=A", "now has payment"},
 		{orphan, "key A in_progress created=2", "in use by a new request"},
+		{"failed A 5, key kA in_progress", "failed A 5, pending B 5 key=kA", "now has payment"},
 		{duplicate, "succeeded B 5, succeeded A 5", ""},
 		{duplicate, "refunded B 5, succeeded A 5", "which was to be kept"},
 	} {
@@ -44,4 +45,13 @@ func TestPrecheckStopsWhatIsNotFreeToGo(t *testing.T) {
 	refuses(t, rules.Precheck(ready), "a gap")
 	rules.Pause(s.Actions)
 	refuses(t, rules.Approve(held, s.by("first")), "not yet settled")
+}
+
+func TestApprovingInAGapLooksAtWhatHasBeenReadSince(t *testing.T) {
+	for since, refusal := range map[string]string{"night": "", "refund A 5": "has changed", "succeeded A 5": "has changed"} {
+		s := play(t, "set hold_all=yes, failed A 5, debit A 5, night, day 2, missing upi/bank, day 3, "+since+", night")
+		check := s.check(s.Actions[0])
+		check.RailStopped = true
+		refuses(t, rules.Approve(check, s.by("first")), refusal)
+	}
 }

@@ -60,6 +60,7 @@ var caseHolds = []struct {
 
 	// Whose it is.
 	{code: reconcile.HoldLinkedAway, kinds: fails, reference: func(d *doubts) bool { return d.LinkedAway }},
+	{code: reconcile.HoldSharedReference, kinds: reversals, reference: (*doubts).debitsMayBeSeveralOrders},
 	{code: reconcile.HoldSharedKey, kinds: reversals, reference: (*doubts).severalClientsHaveTheKey},
 	{code: reconcile.HoldNoReference, kinds: anyAction, reference: func(d *doubts) bool { return d.MatchKey.Reference() == "" }},
 
@@ -192,6 +193,10 @@ func (d *doubts) hasSeveralDebitsWithoutIDs() bool {
 		}
 		return debits > 1 && nameless
 	})
+}
+
+func (d *doubts) debitsMayBeSeveralOrders() bool {
+	return d.hasSeveralOrders() && d.main.Taken > d.payer.Amount.Minor
 }
 
 func (d *doubts) severalClientsHaveTheKey() bool {

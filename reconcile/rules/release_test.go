@@ -19,6 +19,7 @@ func TestHolds(t *testing.T) {
 		"unmatched_line":     "pending A 5, debit - 5, = fail held A 5 unmatched_line; unreferenced_line",
 		"other_rail":         "set rails=upi+card, pending A 5, debit A 7 rail=card, = fail held A 5 other_rail; reverse held A 7 unknown_debit",
 		"no_reference":       "pending - 5, = fail held 5 no_reference",
+		"shared_reference":   "failed A 5 order=o1, succeeded A 5 id=p2 order=o2, debit A 5, debit A 5, = reverse held A 5 shared_reference",
 		"shared_key":         "key K in_progress, key K in_progress client=2, debit K 5, = reverse held K 5 shared_key",
 		"keys_not_named":     "succeeded A 5 key=-, debit A 5, key K in_progress, = fail held K 0 keys_not_named",
 		"approve_above":      "set approve_above=500, pending A 500, pending B 501, = fail ready A 500; fail held B 501 approve_above",

@@ -153,7 +153,7 @@ func (b *balances) claim(c *Case, r *Review, claimed *claims) {
 	amount, in := a.Amount.Minor, b.in(a.Amount.Currency)
 	returnedBefore := a.ReturnedBefore
 	if earlier { // this use of the reference began after it
-		returnedBefore = 0
+		returnedBefore = b.source.returnedOfItsOwnDebits()
 	}
 	returnedUpTo := max(claimed.returnedUpTo, returnedBefore) + amount
 	recordedUpTo := max(claimed.recordedUpTo, a.RecordedBefore) + amount
@@ -169,7 +169,8 @@ func (b *balances) claim(c *Case, r *Review, claimed *claims) {
 	unproven := (a.State == reconcile.Ready || a.State == reconcile.Held) && !a.WasInDoubt && !earlier
 	neverSent := unproven && c.Rail.SendsReversals
 	mayBeTheRefund := unproven && refundIsNotOurs && max(returnedUpTo, claimed.returned+refund+amount) > in.Returned
-	r.overtaken = (shown || recorded) && (neverSent || mayBeTheRefund)
+	mayBeAnother := unproven && in.Net() > in.Due && !b.showsItsVeryAmount(c, a, shown)
+	r.overtaken = (shown || recorded) && (neverSent || mayBeTheRefund || mayBeAnother)
 
 	if shown {
 		claimed.returnedUpTo = returnedUpTo
@@ -183,6 +184,26 @@ func (b *balances) claim(c *Case, r *Review, claimed *claims) {
 	if recorded && !r.overtaken {
 		r.refundRecorded, claimed.recorded = true, claimed.recorded+amount
 	}
+}
+
+// showsItsVeryAmount looks for a return of just the reversal's amount that names no
+// other debit or, until the files show one, for such a rise in the recorded refunds.
+func (b *balances) showsItsVeryAmount(c *Case, a *reconcile.Action, inFiles bool) bool {
+	if inFiles {
+		return slices.ContainsFunc(b.source.Lines, func(l CountedLine) bool {
+			return l.Type.IsReturn() && l.Amount == a.Amount && (l.ParentID == a.ProviderID || l.ParentID == "" || a.ProviderID == "")
+		})
+	}
+	return slices.ContainsFunc(c.Payments, func(p StandingPayment) bool {
+		var before int64
+		for _, row := range p.Rows {
+			if row.Refunded-before == a.Amount.Minor {
+				return true
+			}
+			before = row.Refunded
+		}
+		return false
+	})
 }
 
 // judge reviews each of the rail's actions. Reversals use up the money in turn:
@@ -247,12 +268,8 @@ func (b *balances) judgeReversal(c *Case, r *Review) {
 	if r.State == reconcile.Settled { // a return that came after ours is no fault of ours
 		left = in.Taken - min(in.Returned, a.ReturnedBefore) - in.Reversed - a.Amount.Minor
 	}
-	if left < 0 {
-		r.contradict(reconcile.ConflictOverpays, "")
-	} else if c.keyHasPaymentNow(a) && !b.personKnew(a) {
-		r.contradict(reconcile.ConflictKeyHasPayment, "")
-	} else if left < b.dueAfter(c, r) {
-		r.contradict(reconcile.ConflictMoneyIsDue, "")
+	if conflict := b.conflictOf(c, r, left); conflict != "" {
+		r.contradict(conflict, "")
 	}
 	if r.State.Released() {
 		in.Reversed += a.Amount.Minor
@@ -261,20 +278,46 @@ func (b *balances) judgeReversal(c *Case, r *Review) {
 	r.Confirmed = r.State == reconcile.Settled && ended && r.Conflict.Code != reconcile.ConflictKeyHasPayment
 }
 
+// conflictOf gives the first way in which the facts contradict a reversal that leaves us so much.
+func (b *balances) conflictOf(c *Case, r *Review, left int64) reconcile.Code {
+	a, payment := r.Action, c.paymentOf(&r.Action.Instruction)
+	switch {
+	case left < 0:
+		return reconcile.ConflictOverpays
+	case c.keyHasPaymentNow(a) && !b.personKnew(c, a):
+		return reconcile.ConflictKeyHasPayment
+	case left < b.dueAfter(c, r):
+		return reconcile.ConflictMoneyIsDue
+	case r.State == reconcile.Settled:
+		return ""
+	case payment == nil && a.PaymentID != "" && (!a.ByHand || a.ExpectedStatus != ""):
+		return reconcile.ConflictPaymentMoved
+	case payment != nil && a.ByHand && a.Reviewed.Amount.Currency != 0 && payment.Amount != a.Reviewed.Amount:
+		return reconcile.ConflictAmountChanged
+	}
+	return ""
+}
+
 // dueAfter is what we must still hold once a reversal is carried out.
 func (b *balances) dueAfter(c *Case, r *Review) int64 {
 	a := r.Action
 	payment := c.paymentOf(&a.Instruction)
 	keepsAnother := a.Finding == reconcile.DuplicatePayment && (c.Ties.DuplicateOf != nil || r.State == reconcile.Settled)
-	endsIt := a.Ends && payment != nil && payment.Status == reconcile.Pending && r.State == reconcile.Held
-	if b.personKnew(a) || keepsAnother || endsIt {
+	pending := payment != nil && payment.Status == reconcile.Pending
+	if b.personKnew(c, a) || keepsAnother || a.Ends && pending && r.State == reconcile.Held {
 		return 0
+	}
+	if a.Finding == reconcile.DuplicatePayment && pending { // it is the order's only payment after all
+		return payment.Amount.Minor
 	}
 	return b.main.Due
 }
 
 // personKnew reports whether a person released a reversal knowing what is now due to us.
-func (b *balances) personKnew(a *reconcile.Action) bool {
+func (b *balances) personKnew(c *Case, a *reconcile.Action) bool {
+	if a.Reviewed.Kept != "" && c.Ties.DuplicateOf == nil {
+		return false
+	}
 	ledgerStatus := ""
 	if b.payer != nil {
 		ledgerStatus = b.payer.Status.String()
@@ -312,7 +355,7 @@ func (b *balances) judgeEnding(c *Case, r *Review) {
 	}
 	if p.Amount != a.Amount {
 		r.contradict(reconcile.ConflictAmountChanged, "")
-	} else if a.Kind == reconcile.Complete && b.main.Taken-b.main.Returned < a.Amount.Minor {
+	} else if a.Kind == reconcile.Complete && b.main.Taken-max(b.main.Returned, b.main.Recorded) < a.Amount.Minor {
 		r.contradict(reconcile.ConflictDebitGone, "")
 	}
 }

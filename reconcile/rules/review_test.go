@@ -21,6 +21,21 @@ func TestReviews(t *testing.T) {
 		"the payment has moved":     "pending A 500 id=p, night, day 2, failed B 500 id=p, = fail held A 500 payment_moved; action_conflict A",
 		"the key has a payment":     "key K in_progress, night, day 2, succeeded A 5 key=K, debit A 5, = fail held K 0 key_has_payment; action_conflict K; complete ready A 5",
 
+		"a reversal's payment has moved": reversal + "succeeded B 500 id=pA, = reverse held A 500 payment_moved; action_conflict A; missing_settlement B;" +
+			"reverse held A 500 unknown_debit action_conflict earlier_reversal",
+		"a refund is recorded on a payment that we complete": "set window=2, " + complete +
+			"pending A 500 refunded=500, = complete held A 500 debit_gone; action_conflict A",
+		"the payment that was to be kept is refunded": `pending A 5 order=o, debit A 5, succeeded B 5 order=o, debit B 5, night, approve A
+			day 2, = reverse ready A 5
+			day 3, refunded B 5 order=o, refund B 5
+			= reverse held A 5 money_is_due; action_conflict A; complete held A 5 action_conflict earlier_reversal`,
+		"refunds in parts are not our reversal": ofSecondDebit + `succeeded A 500 refunded=200, refund A 200, night
+			day 3, succeeded A 500 refunded=500, = reverse held A 500 return_not_ours; action_conflict A; refund_not_settled A`,
+		"nor is a refund of the other debit": `succeeded A 5, debit A 5 provider=ch1, debit A 5 provider=ch2, night
+			day 2, succeeded A 5 refunded=5, refund - 5 parent=ch1, = reverse held A 5 return_not_ours; action_conflict A`,
+		"nor a refund of the reference's next payment": `failed A 5, debit A 5 provider=ch1, night
+			day 3, refunded A 5 id=p2, debit A 5 provider=ch2, refund - 5 parent=ch2, = reverse ready A 5`,
+
 		"a line that one source shows pauses it": `set sources=bank+network window=1 reverse_after=0
 			` + reversal + "refund A 500 source=bank, = reverse ready A 500 paused",
 

@@ -15,6 +15,7 @@ ALTER TABLE action_changes ADD COLUMN causes {{text}} DEFAULT '';
 
 ALTER TABLE actions RENAME COLUMN note TO answer;
 ALTER TABLE actions ADD COLUMN provider_id {{text}} DEFAULT '';
+ALTER TABLE actions ADD COLUMN opened_on {{text}} DEFAULT '';
 ALTER TABLE actions ADD COLUMN causes {{text}} DEFAULT '';
 ALTER TABLE actions ADD COLUMN causes_about {{text}} DEFAULT '';
 ALTER TABLE actions ADD COLUMN was_in_doubt {{int}} DEFAULT 0;

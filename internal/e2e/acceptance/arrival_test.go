@@ -46,6 +46,15 @@ var lateFacts = []scenario{
 		s.Day(7).Line("upi/network", "u1", "A", "reinstated", "500")
 		s.night(7, "action_conflict A", "reverse settled A 500")
 	}},
+	{"a link pauses the payment's actions until a run has seen it", within(0), func(s *story) {
+		paid(s.Day(1), "A", "failed")
+		s.night(1, "failed_but_debited A", "reverse ready A 500")
+		refund(s.Day(2), "RTN1", "r1")
+		s.night(2, "unexpected_return RTN1", "reverse ready A 500")
+		s.OK("mismatches", "resolve", s.mismatch("RTN1"), "--link", "A")
+		s.same("actions", s.Actions().Brief("state paused"), "ready yes")
+		s.night(2, "reverse settled A 500")
+	}},
 	{"a setting from the environment has open references decided again", within(5, `approve_above: {INR: "${LIMIT}"}`), func(s *story) {
 		s.Env = append(s.Env, "LIMIT=900")
 		paid(s.Day(1), "A", "failed")
